@@ -1,0 +1,33 @@
+"""Region-based Q-learning: learners for Gymnasium tasks, and an arm that learns to track."""
+
+from typing import TYPE_CHECKING, Any
+
+import gymnasium as gym
+
+from rq_learning.errors import InputError
+from rq_learning.learners.catalogue import ALGORITHMS, learner_class, load
+
+if TYPE_CHECKING:
+    from rq_learning.learners.cluster_q import ClusterQ
+    from rq_learning.learners.planning_cluster_q import PlanningClusterQ
+    from rq_learning.learners.region_q import RegionQ
+    from rq_learning.learners.tabular_q import TabularQ
+    from rq_learning.learners.voronoi_q import VoronoiQ
+
+__all__ = ["ClusterQ", "InputError", "PlanningClusterQ", "RegionQ", "TabularQ", "VoronoiQ", "load"]
+
+gym.register(
+    "rq_learning/ScaraTracking-v0", "rq_learning.envs.tracking:TrackingEnv", max_episode_steps=100
+)
+gym.register(
+    "rq_learning/Navigation-v0", "rq_learning.envs.navigation:NavigationEnv", max_episode_steps=300
+)
+gym.register("rq_learning/Feeding-v0", "rq_learning.envs.feeding:FeedingEnv")
+
+
+def __getattr__(name: str) -> Any:
+    """Import a learner on first use, so that processes without one never pay for scipy."""
+    for algorithm, (_, class_name) in ALGORITHMS.items():
+        if name == class_name:
+            return learner_class(algorithm)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""The `rq-learning` command: arguments and printing."""

@@ -1,0 +1,1 @@
+"""Evaluation, the papers' experiments, benchmarks and plots."""

@@ -1,0 +1,69 @@
+"""Scoring a deterministic policy on episodes that it has not seen."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Protocol
+
+import gymnasium as gym
+import numpy as np
+
+from rq_learning.arrays import Floats
+
+TRACKING = "rq_learning/ScaraTracking-v0"
+EPISODES = 20
+# Training episodes draw their seeds from 2⁶³ values, so they never meet these.
+FIRST_SEED = 1_000_000
+SETTLING_STEPS = 10
+LOST_ERROR = 0.1  # [m] counted for each step after the target is lost
+
+
+class Policy(Protocol):
+    """Anything with Stable-Baselines3's `predict`."""
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = ...,
+        episode_start: Any = ...,
+        deterministic: bool = ...,
+    ) -> tuple[Any, Any]: ...
+
+
+class TrackingScore(NamedTuple):
+    """The mean true ‖ΔP‖ [mm] after the settling steps, and the number of episodes lost."""
+
+    error_mm: float
+    lost: int
+
+
+def play(
+    policy: Policy, env: gym.Env[Any, Any], seed: int
+) -> Iterator[tuple[Any, float, bool, dict[str, Any]]]:
+    """Yield the observation, reward, `terminated` and info after each step of one episode."""
+    observation, _ = env.reset(seed=seed)
+    state, terminated, truncated = None, False, False
+    while not (terminated or truncated):
+        action, state = policy.predict(observation, state=state, deterministic=True)
+        observation, reward, terminated, truncated, info = env.step(action)
+        yield observation, float(reward), terminated, info
+
+
+def episode_returns(
+    policy: Policy, env: gym.Env[Any, Any], episodes: int = EPISODES, first_seed: int = FIRST_SEED
+) -> Floats:
+    """Return each episode's sum of rewards. `env` must not be the one that a model learns in."""
+    seeds = range(first_seed, first_seed + episodes)
+    return np.array([sum(reward for _, reward, _, _ in play(policy, env, seed)) for seed in seeds])
+
+
+def tracking_score(
+    policy: Policy, env: gym.Env[Any, Any], episodes: int = EPISODES, first_seed: int = FIRST_SEED
+) -> TrackingScore:
+    """Score steps 10 to 99 of tracking episodes. `env` must not be the one a model learns in."""
+    assert env.spec is not None and env.spec.max_episode_steps is not None
+    errors = np.full((episodes, env.spec.max_episode_steps), LOST_ERROR)
+    lost = 0
+    for episode in range(episodes):
+        for step, (_, _, terminated, info) in enumerate(play(policy, env, first_seed + episode)):
+            errors[episode, step] = info["error"]
+            lost += terminated
+    return TrackingScore(1000 * float(errors[:, SETTLING_STEPS:].mean()), lost)

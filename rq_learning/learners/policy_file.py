@@ -1,0 +1,73 @@
+"""The policy file: a NumPy archive of plain arrays and one JSON header. It never holds pickle."""
+
+import json
+import os
+import secrets
+import shutil
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rq_learning.arrays import NamedArrays
+from rq_learning.errors import InputError
+
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = 4 << 30
+
+# What zipfile, zlib, json and numpy raise for a corrupt archive.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+def write_policy(path: str | os.PathLike[str], header: dict[str, Any], arrays: NamedArrays) -> None:
+    """Replace `path` atomically: a kill or a full disk leaves the previous file whole."""
+    target = Path(path).resolve()  # write through a symbolic link, not over it
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
+    text = json.dumps({"format_version": FORMAT_VERSION, **header})
+    entries: dict[str, Any] = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
+    try:
+        with draft.open("xb") as file:
+            np.savez(file, **entries)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, f"cannot save the policy: {error.strerror}", str(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read_policy(path: str | os.PathLike[str]) -> tuple[dict[str, Any], NamedArrays]:
+    """Return the header and the arrays, checked against the archive's checksums."""
+    with open(path, "rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+                    raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB")
+                if archive.testzip() is not None:
+                    raise ValueError("bad checksum")
+            file.seek(0)
+            arrays = dict(np.load(file, allow_pickle=False))
+            header = json.loads(arrays.pop("header").tobytes())
+            version = header["format_version"]
+        except _DAMAGE as error:
+            raise InputError(f"{path} is damaged or not a policy file ({error})") from error
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has policy format {version}, and this rq_learning reads format "
+            f"{FORMAT_VERSION}; upgrade rq_learning"
+        )
+    return header, arrays

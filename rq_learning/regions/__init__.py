@@ -1,0 +1,1 @@
+"""Ways to divide a continuous space: which states neighbour this one, with what effect?"""

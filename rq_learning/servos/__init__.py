@@ -1,0 +1,1 @@
+"""Classical visual servos, the baselines for the learners."""
