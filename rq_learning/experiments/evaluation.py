@@ -59,7 +59,8 @@ def tracking_score(
     policy: Policy, env: gym.Env[Any, Any], episodes: int = EPISODES, first_seed: int = FIRST_SEED
 ) -> TrackingScore:
     """Score steps 10 to 99 of tracking episodes. `env` must not be the one a model learns in."""
-    assert env.spec is not None and env.spec.max_episode_steps is not None
+    assert env.spec is not None
+    assert env.spec.max_episode_steps is not None
     errors = np.full((episodes, env.spec.max_episode_steps), LOST_ERROR)
     lost = 0
     for episode in range(episodes):

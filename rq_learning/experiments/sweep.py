@@ -22,7 +22,7 @@ class Sweep:
     def map(
         self, function: Callable[..., Result], runs: Sequence[Mapping[str, Any]], title: str
     ) -> list[Result]:
-        """Return `function(**run)` for each run, in order. Arguments and results are JSON values."""
+        """Return `function(**run)` for each run, in order. Both sides are JSON values."""
         self.folder.mkdir(parents=True, exist_ok=True)
         parallel = joblib.Parallel(self.jobs, return_as="generator")
         results = parallel(joblib.delayed(function)(**run) for run in runs)

@@ -198,7 +198,7 @@ class Learner(ABC, Generic[SettingsT]):
         write_policy(path, *self.saved())
 
     def saved(self) -> tuple[dict[str, Any], NamedArrays]:
-        """Return the policy file's header and arrays, as a copy that later learning leaves alone."""
+        """Return the policy file's header and arrays, as copies that learning leaves alone."""
         header = {
             "algorithm": self.algorithm,
             "settings": dataclasses.asdict(self.settings),
