@@ -1,0 +1,91 @@
+"""Writing results down: CSV, Markdown tables, medians with their spread, and figures."""
+
+import csv
+import math
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+Row = Mapping[str, Any]
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_MARKUP = re.compile(r"[\\`*_\[\]|<>&~]")
+
+
+def write_csv(path: Path, rows: Sequence[Row]) -> None:
+    """Write a line for each row. Text that a spreadsheet would run gets a leading apostrophe."""
+    columns = _columns(rows)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(_inert, columns))
+        writer.writerows([_inert(row.get(column)) for column in columns] for row in rows)
+
+
+def markdown_table(rows: Sequence[Row]) -> str:
+    """Return a table headed by the rows' keys. Cells are plain text: markup is escaped."""
+    columns = _columns(rows)
+    lines: list[list[Any]] = [columns, ["---"] * len(columns)]
+    lines += [[row.get(column) for column in columns] for row in rows]
+    return "\n".join(f"| {' | '.join(map(_cell, line))} |" for line in lines)
+
+
+def number(value: float, decimals: int = 1) -> str:
+    """Format a figure. Infinity stands for a threshold that was never reached."""
+    return "never" if value == math.inf else f"{value:,.{decimals}f}"
+
+
+def spread(values: ArrayLike, decimals: int = 1) -> str:
+    """Return "median (least to greatest)"."""
+    runs = np.asarray(values, dtype=np.float64)
+    least, median, most = (number(x, decimals) for x in (runs.min(), np.median(runs), runs.max()))
+    return f"{median} ({least} to {most})"
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, panel: tuple[float, float] = (4.8, 3.6)
+) -> tuple[Figure, list[Axes]]:
+    """Return a figure and its styled axes, row by row. `panel` is the size of each [inch]."""
+    figure = Figure(figsize=(columns * panel[0], rows * panel[1]), constrained_layout=True)
+    panels = list(figure.subplots(rows, columns, squeeze=False).flat)
+    for axes in panels:
+        axes.set_prop_cycle(color=COLOURS)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(color="0.92")
+        axes.set_axisbelow(True)
+        axes.tick_params(labelsize=9)
+    return figure, panels
+
+
+def draw_spread(axes: Axes, x: ArrayLike, runs: ArrayLike, label: str, **style: Any) -> None:
+    """Draw the median of `runs` (a row for each seed) in a band from quartile to quartile."""
+    low, median, high = np.percentile(np.asarray(runs, dtype=np.float64), [25, 50, 75], axis=0)
+    along = np.asarray(x, dtype=np.float64)
+    (line,) = axes.plot(along, median, label=label, **style)
+    axes.fill_between(along, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    """Write the figure in the format that the suffix names."""
+    figure.savefig(path, dpi=110, facecolor="white")
+
+
+def _columns(rows: Sequence[Row]) -> list[str]:
+    return list(dict.fromkeys(column for row in rows for column in row))
+
+
+def _inert(value: Any) -> Any:
+    is_formula = isinstance(value, str) and value.lstrip(" \n").startswith(_FORMULA_STARTS)
+    return f"'{value}" if is_formula else value
+
+
+def _cell(value: Any) -> str:
+    text = "" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
