@@ -22,7 +22,9 @@ gym.register(
 gym.register(
     "rq_learning/Navigation-v0", "rq_learning.envs.navigation:NavigationEnv", max_episode_steps=300
 )
-gym.register("rq_learning/Feeding-v0", "rq_learning.envs.feeding:FeedingEnv")
+gym.register(
+    "rq_learning/Feeding-v0", "rq_learning.envs.feeding:FeedingEnv", max_episode_steps=10_000
+)
 
 
 def __getattr__(name: str) -> Any:

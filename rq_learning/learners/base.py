@@ -86,6 +86,18 @@ class Learner(ABC, Generic[SettingsT]):
     def _restore(self, arrays: NamedArrays) -> None:
         """Invert `_arrays` on a freshly built model."""
 
+    @abstractmethod
+    def value(self, observation: ArrayLike) -> float:
+        """Return the value of the best action at `observation`."""
+
+    @abstractmethod
+    def region_points(self) -> list[Floats]:
+        """Return each region's vertices, or its centre, as rows in the observation's units."""
+
+    @abstractmethod
+    def region_of(self, observation: ArrayLike) -> int | None:
+        """Return the index in `region_points` of the region that acts at `observation`."""
+
     def _blank_memory(self) -> Floats:
         """Return what the learner remembers at the start of an episode."""
         return np.empty(0)
@@ -126,18 +138,10 @@ class Learner(ABC, Generic[SettingsT]):
         truncated: bool = False,
     ) -> None:
         """Learn from one step. Give the action that was really taken."""
-        if not math.isfinite(reward):
-            raise InputError(f"the reward must be finite, not {reward}")
         if self._continuous:
             action = _finite_vector(action, math.prod(self.action_space.shape or ()), "action")
         before, after = self._flat(observation), self._flat(next_observation)
-        step = Step(before, action, float(reward), after, bool(terminated), bool(truncated))
-        self._update(step, self._memory)
-        self.num_timesteps += 1
-        if terminated or truncated:
-            self.start_episode()
-        else:
-            self._memory = self._remember(self._memory, before, action)
+        self._absorb(Step(before, action, float(reward), after, bool(terminated), bool(truncated)))
 
     def learn(
         self: LearnerT,
@@ -152,10 +156,12 @@ class Learner(ABC, Generic[SettingsT]):
             self._observation = self._flat(env.reset(seed=int(self.rng.integers(2**63)))[0])
         for _ in range(int(total_timesteps)):
             before = self._observation
-            action = self.act(before)
+            action = self._to_env(self._choose(before, self._memory, self.rng))
             after, reward, terminated, truncated, _ = env.step(action)
+            if self._continuous:
+                action = action.astype(np.float64).ravel()
             step = Step(before, action, float(reward), self._flat(after), terminated, truncated)
-            self.observe(*step)
+            self._absorb(step)
             ended = terminated or truncated
             self._observation = self._flat(env.reset()[0]) if ended else step.next_observation
             if callback is not None and callback(step) is False:
@@ -221,6 +227,16 @@ class Learner(ABC, Generic[SettingsT]):
         model.rng.bit_generator.state = header["rng"]
         model._env_arguments = header["env"]
         return model
+
+    def _absorb(self, step: Step) -> None:
+        if not math.isfinite(step.reward):
+            raise InputError(f"the reward must be finite, not {step.reward}")
+        self._update(step, self._memory)
+        self.num_timesteps += 1
+        if step.terminated or step.truncated:
+            self.start_episode()
+        else:
+            self._memory = self._remember(self._memory, step.observation, step.action)
 
     def _learning_env(self) -> gym.Env[Any, Any]:
         # Only registered ids: gymnasium.make would import any module that a file names.

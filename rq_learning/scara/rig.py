@@ -7,8 +7,10 @@ from rq_learning.scara import description
 from rq_learning.settings import Settings, setting
 
 CONTROL_PERIOD = 0.1  # [s]
-HALF_VIEW = 0.1  # [m] from the image's centre to its nearer edge, in the target's plane
+HALF_VIEW = 0.1  # [m] from the image's centre to its farther edge, in the target's plane
 TOP_SPEED = math.radians(50)  # [rad/s], 5° a step
+BALL_RADIUS = 0.012  # [m]
+IMAGE_SIZE = 128  # [pixels] a side
 
 
 @dataclass(frozen=True)

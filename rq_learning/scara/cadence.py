@@ -1,0 +1,27 @@
+"""Picking the frames that start a control step, from a camera of any rate."""
+
+import math
+
+# A step longer than this many periods does not follow from the step before it.
+LONGEST_STEP = 1.7
+
+
+class Cadence:
+    """Steps on frames, never on a timer, so that each command answers a frame of the same age."""
+
+    def __init__(self, period: float) -> None:
+        self._period = period
+        self._frame_interval = period
+        self._last_frame = self._last_step = -math.inf
+
+    def step_length(self, now: float) -> float | None:
+        """Note a frame at `now` [s]. If a step is due, return its length; infinite after a gap."""
+        interval = min(now - self._last_frame, self._period)
+        self._frame_interval += 0.1 * (interval - self._frame_interval)
+        self._last_frame = now
+        length = now - self._last_step
+        # Less than half an interval early, so that common frame rates do not sit on the boundary.
+        if length < self._period - 0.35 * self._frame_interval:
+            return None
+        self._last_step = now
+        return length if length <= LONGEST_STEP * self._period else math.inf

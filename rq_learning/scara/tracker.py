@@ -1,0 +1,113 @@
+"""One control step without episodes: learn from the last move, then track or search."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from rq_learning.arrays import Floats
+from rq_learning.scara.limits import Limits, within_speed
+from rq_learning.scara.motor_gains import MotorGains
+from rq_learning.scara.search import Search
+from rq_learning.scara.task import feature_reward
+from rq_learning.settings import Settings, setting
+
+GENTLEST_SHARE = 0.3  # of the top speed, on the first step
+
+
+class Controller(Protocol):
+    """A learner or a servo."""
+
+    def start_episode(self) -> None: ...
+    def act(self, observation: Any) -> Any: ...
+    def observe(
+        self, observation: Any, action: Any, reward: float, next_observation: Any
+    ) -> None: ...
+    def predict(self, observation: Any, state: Any = ...) -> tuple[Any, Any]: ...
+
+
+@dataclass(frozen=True)
+class TrackerSettings(Settings):
+    """How the arm behaves around its learning."""
+
+    learning: bool = setting(True, "False runs the policy frozen, with no exploration")
+    gentle_steps: int = setting(
+        30, "Steps after enabling over which the speed rises from 30% to full", 0, 10_000
+    )
+    search_radius: float = setting(
+        0.4, "How far each joint searches from where the target was lost [rad]; 0: not", 0, 7
+    )
+    search_timeout: float = setting(10.0, "The search gives up after this [s]; 0: never", 0, 3600)
+
+
+class Tracker:
+    """Drives a controller from features: ΔPx, ΔPy [m] (NaN when unseen), θ1, θ2 [rad]."""
+
+    def __init__(
+        self, controller: Controller, limits: Limits, period: float, settings: TrackerSettings
+    ) -> None:
+        self.controller = controller
+        self.limits = limits
+        self.learning = settings.learning
+        self.reward = math.nan
+        self._period = period
+        self._settings = settings
+        self._motors = MotorGains(2)
+        self._command = np.zeros(2)
+        self.hold()
+
+    def hold(self) -> Floats:
+        """Return a zero command for a step in which the arm may not move. It restarts gently."""
+        self.state = "holding"
+        self._steps_moving = 0
+        self._search: Search | None = None
+        self._command = np.zeros(2)
+        self.interrupt()
+        return self._command
+
+    def interrupt(self) -> None:
+        """Forget the last steps: the next features do not follow from them."""
+        self._features: Floats | None = None
+        self._frozen_state: Any = None
+        self.controller.start_episode()
+
+    def step(self, features: Floats, duration: float) -> Floats:
+        """Return the joint velocities [rad/s]. `duration` [s] is infinite after a gap in frames."""
+        joints = features[2:]
+        self._motors.add(self._command, min(duration, 1.0), joints)
+        seen = bool(np.isfinite(features[:2]).all())
+        if not seen or math.isinf(duration):
+            self.interrupt()
+        wanted = self._track(features) if seen else self._look(joints, duration)
+        progress = min(1.0, (self._steps_moving + 1) / (self._settings.gentle_steps + 1))
+        share = GENTLEST_SHARE + (1 - GENTLEST_SHARE) * progress**2
+        self._steps_moving += bool(wanted.any())
+        # The guard enforces the limits; applying them here too teaches what was really commanded.
+        wanted = within_speed(wanted, share * self.limits.velocity)
+        self._command = self.limits.allowed(wanted, joints, self._motors.gains)
+        return self._command
+
+    def _track(self, features: Floats) -> Floats:
+        self._search = None
+        self.state = "learning" if self.learning else "frozen"
+        if self._features is not None:
+            step_angle = self.limits.velocity.max() * self._period
+            self.reward = feature_reward(self._features, features, step_angle)
+            if self.learning:
+                self.controller.observe(self._features, self._command, self.reward, features)
+        self._features = features
+        if self.learning:
+            action = self.controller.act(features)
+        else:
+            action, self._frozen_state = self.controller.predict(features, self._frozen_state)
+        return np.asarray(action, dtype=np.float64)
+
+    def _look(self, joints: Floats, duration: float) -> Floats:
+        if self._search is None:
+            settings = self._settings
+            self._search = Search(joints, settings.search_radius, settings.search_timeout)
+        duration = self._period if math.isinf(duration) else duration
+        command = self._search.command(joints, duration, self.limits, self._motors.gains)
+        self.state = "target lost" if self._search.given_up else "searching"
+        return command
