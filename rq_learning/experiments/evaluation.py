@@ -59,12 +59,30 @@ def tracking_score(
     policy: Policy, env: gym.Env[Any, Any], episodes: int = EPISODES, first_seed: int = FIRST_SEED
 ) -> TrackingScore:
     """Score steps 10 to 99 of tracking episodes. `env` must not be the one a model learns in."""
+    scores = [_episode_score(policy, env, first_seed + episode) for episode in range(episodes)]
+    errors, lost = zip(*scores, strict=True)
+    return TrackingScore(float(np.mean(errors)), sum(lost))
+
+
+def tracks_within(
+    policy: Policy, env: gym.Env[Any, Any], error_mm: float, episodes: int = EPISODES
+) -> bool:
+    """Tell whether the error is at most `error_mm` with no episode lost; a miss is found early."""
+    total = 0.0
+    for episode in range(episodes):
+        score = _episode_score(policy, env, FIRST_SEED + episode)
+        total += score.error_mm
+        if score.lost or total > episodes * error_mm:
+            return False
+    return True
+
+
+def _episode_score(policy: Policy, env: gym.Env[Any, Any], seed: int) -> TrackingScore:
     assert env.spec is not None
     assert env.spec.max_episode_steps is not None
-    errors = np.full((episodes, env.spec.max_episode_steps), LOST_ERROR)
+    errors = np.full(env.spec.max_episode_steps, LOST_ERROR)
     lost = 0
-    for episode in range(episodes):
-        for step, (_, _, terminated, info) in enumerate(play(policy, env, first_seed + episode)):
-            errors[episode, step] = info["error"]
-            lost += terminated
-    return TrackingScore(1000 * float(errors[:, SETTLING_STEPS:].mean()), lost)
+    for step, (_, _, terminated, info) in enumerate(play(policy, env, seed)):
+        errors[step] = info["error"]
+        lost += terminated
+    return TrackingScore(1000 * float(errors[SETTLING_STEPS:].mean()), lost)

@@ -1,0 +1,1 @@
+"""The comparison with servos and deep learners."""

@@ -1,0 +1,97 @@
+"""Learners, servos and deep baselines behind one interface, with what their training cost."""
+
+import time
+from typing import Any
+
+import gymnasium as gym
+
+from rq_learning.experiments.bench.rigs import Options
+from rq_learning.experiments.evaluation import TRACKING
+from rq_learning.learners.catalogue import ALGORITHMS, learner_class
+from rq_learning.scara.task import GOAL
+from rq_learning.servos import SERVOS
+
+OURS = "cq-plan"
+MEMORY_SUFFIX = " with memory"
+DEEP = tuple(name + suffix for name in ("TD3", "SAC", "PPO") for suffix in ("", MEMORY_SUFFIX))
+
+
+class Contender:
+    """A policy in training.
+
+    Args:
+        name: An `--algorithm`, a servo, or one of `DEEP`.
+        env_id: The task, which is made twice: to learn in, and to be scored in.
+        options: The env's keyword arguments.
+        seed: Fixes the policy and its training episodes.
+        settings: The policy's keyword arguments.
+    """
+
+    def __init__(
+        self, name: str, env_id: str, options: Options, seed: int, settings: Options | None = None
+    ) -> None:
+        self.env = _Counted(gym.make(env_id, **options))
+        self.scoring_env = gym.make(env_id, **options)
+        settings = settings or {}
+        started = time.process_time()
+        self.policy: Any
+        if name in SERVOS:
+            self.policy = _DrivenServo(name, self.env, seed, settings)
+        elif name in ALGORITHMS:
+            goal = {"goal": GOAL} if (name, env_id) == (OURS, TRACKING) else {}
+            self.policy = learner_class(name)(self.env, seed=seed, **goal | settings)
+        else:
+            from rq_learning.experiments.bench import deep  # an optional extra, and slow to load
+
+            algorithm = name.removesuffix(MEMORY_SUFFIX)
+            if env_id == TRACKING:
+                self.scoring_env = deep.ScaledView(self.scoring_env, algorithm, name != algorithm)
+                view = deep.ScaledView(self.env, algorithm, name != algorithm)
+                self.policy = deep.DeepLearner(algorithm, view, seed, deep.TRACKING[algorithm])
+            else:
+                self.policy = deep.DeepLearner(algorithm, self.env, seed, deep.ZOO_PENDULUM)
+        self.cpu_seconds = time.process_time() - started
+
+    def train_to(self, steps: int) -> "Contender":
+        """Train until `steps` have been taken in all. PPO goes on to the end of its rollout."""
+        if steps > self.env.steps:
+            started = time.process_time()
+            self.policy.learn(steps - self.env.steps)
+            self.cpu_seconds += time.process_time() - started
+        return self
+
+
+def warm_up(name: str, env_id: str, steps: int) -> None:
+    """Load all that training needs, so that no timed run pays for imports."""
+    Contender(name, env_id, {}, 0).train_to(steps)
+
+
+class _Counted(gym.Wrapper[Any, Any, Any, Any]):
+    """Counts steps and terminations, which on tracking are lost targets."""
+
+    steps = 0
+    terminations = 0
+
+    def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
+        outcome = self.env.step(action)
+        self.steps += 1
+        self.terminations += outcome[2]
+        return outcome
+
+
+class _DrivenServo:
+    """Gives a servo the learners' `learn`. It is calibrated to the rig as that is at the start."""
+
+    def __init__(self, name: str, env: gym.Env[Any, Any], seed: int, settings: Options) -> None:
+        tracking: Any = env.unwrapped
+        self._servo = SERVOS[name](tracking.action_space, tracking.rig, seed=seed, **settings)
+        self.predict = self._servo.predict
+        self._env = env
+        self._observation = env.reset(seed=int(self._servo.rng.integers(2**63)))[0]
+
+    def learn(self, steps: int) -> None:
+        for _ in range(steps):
+            action = self._servo.act(self._observation)
+            after, reward, lost, truncated, _ = self._env.step(action)
+            self._servo.observe(self._observation, action, float(reward), after, lost, truncated)
+            self._observation = self._env.reset()[0] if lost or truncated else after
