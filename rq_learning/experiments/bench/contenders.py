@@ -12,6 +12,12 @@ from rq_learning.scara.task import GOAL
 from rq_learning.servos import SERVOS
 
 OURS = "cq-plan"
+LABELS = {
+    OURS: "PlanningClusterQ",
+    "servo": "Calibrated servo",
+    "servo-ff": "Calibrated servo with feed-forward",
+    "servo-rls": "Uncalibrated servo",
+}
 MEMORY_SUFFIX = " with memory"
 DEEP = tuple(name + suffix for name in ("TD3", "SAC", "PPO") for suffix in ("", MEMORY_SUFFIX))
 
