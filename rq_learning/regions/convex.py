@@ -53,14 +53,15 @@ class ConvexClusters:
         """Return the height of `state` above each cluster's faces, in one matrix product.
 
         A gap is negative inside a cluster. Outside, it is a close lower bound on the distance.
+        A batch of states gives a row of gaps for each.
         """
         if not self.members:
-            return np.empty(0)
+            return np.empty((*state.shape[:-1], 0))
         if self._stack is None:
             starts = np.cumsum([0] + [len(faces) for faces in self._faces[:-1]])
             self._stack = np.concatenate(self._faces).T.copy(), starts
         faces, starts = self._stack
-        return np.maximum.reduceat(state @ faces[:-1] + faces[-1], starts)
+        return np.maximum.reduceat(state @ faces[:-1] + faces[-1], starts, axis=-1)
 
     def holds(self, cluster: int, state: Floats) -> bool:
         """Return whether `state` lies in the cluster."""
