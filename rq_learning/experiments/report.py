@@ -12,6 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from rq_learning.settings import require_known
+
 Row = Mapping[str, Any]
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -54,14 +56,17 @@ def new_figure(
 ) -> tuple[Figure, list[Axes]]:
     """Return a figure and its styled axes, row by row. `panel` is the size of each [inch]."""
     figure = Figure(figsize=(columns * panel[0], rows * panel[1]), constrained_layout=True)
-    panels = list(figure.subplots(rows, columns, squeeze=False).flat)
-    for axes in panels:
-        axes.set_prop_cycle(color=COLOURS)
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(color="0.92")
-        axes.set_axisbelow(True)
-        axes.tick_params(labelsize=9)
-    return figure, panels
+    return figure, [styled(axes) for axes in figure.subplots(rows, columns, squeeze=False).flat]
+
+
+def styled(axes: Axes) -> Axes:
+    """Give axes the colours, grid and frame of all our figures."""
+    axes.set_prop_cycle(color=COLOURS)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="0.92")
+    axes.set_axisbelow(True)
+    axes.tick_params(labelsize=9)
+    return axes
 
 
 def draw_spread(axes: Axes, x: ArrayLike, runs: ArrayLike, label: str, **style: Any) -> None:
@@ -74,6 +79,8 @@ def draw_spread(axes: Axes, x: ArrayLike, runs: ArrayLike, label: str, **style: 
 
 def save_figure(figure: Figure, path: Path) -> None:
     """Write the figure in the format that the suffix names."""
+    formats = [f".{name}" for name in figure.canvas.get_supported_filetypes()]
+    require_known(Path(path).suffix.lower(), formats, "picture format")
     figure.savefig(path, dpi=110, facecolor="white")
 
 
