@@ -39,6 +39,14 @@ def markdown_table(rows: Sequence[Row]) -> str:
     return "\n".join(f"| {' | '.join(map(_cell, line))} |" for line in lines)
 
 
+def grouped(rows: Sequence[Row], *columns: str) -> dict[tuple[Any, ...], list[Row]]:
+    """Return the rows that agree in `columns`, by those values, in order of first appearance."""
+    groups: dict[tuple[Any, ...], list[Row]] = {}
+    for row in rows:
+        groups.setdefault(tuple(row[column] for column in columns), []).append(row)
+    return groups
+
+
 def number(value: float, decimals: int = 1) -> str:
     """Format a figure. Infinity stands for a threshold that was never reached."""
     return "never" if value == math.inf else f"{value:,.{decimals}f}"

@@ -1,13 +1,17 @@
 """Learners, servos and deep baselines behind one interface, with what their training cost."""
 
+import functools
+import importlib.util
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 
 from rq_learning.experiments.bench.rigs import Options
 from rq_learning.experiments.evaluation import TRACKING
 from rq_learning.learners.catalogue import ALGORITHMS, learner_class
+from rq_learning.learners.planning.options import PlanningSettings
+from rq_learning.learners.planning.response import DRIFT_ORDER
 from rq_learning.scara.task import GOAL
 from rq_learning.servos import SERVOS
 
@@ -18,8 +22,31 @@ LABELS = {
     "servo-ff": "Calibrated servo with feed-forward",
     "servo-rls": "Uncalibrated servo",
 }
-MEMORY_SUFFIX = " with memory"
-DEEP = tuple(name + suffix for name in ("TD3", "SAC", "PPO") for suffix in ("", MEMORY_SUFFIX))
+
+
+class DeepForm(NamedTuple):
+    """A deep learner, and how many past actions and changes of ΔP it sees."""
+
+    algorithm: str
+    actions: int
+    changes: int
+
+
+_MEMORIES = {
+    "": (0, 0),
+    " + 2 steps": (2, 2),
+    " + our memory": (PlanningSettings().memory, DRIFT_ORDER),
+}
+DEEP = {
+    algorithm + suffix: DeepForm(algorithm, *memory)
+    for algorithm in ("TD3", "SAC", "PPO")
+    for suffix, memory in _MEMORIES.items()
+}
+
+
+def deep_available() -> bool:
+    """Tell whether the optional extra with the deep learners is installed."""
+    return importlib.util.find_spec("stable_baselines3") is not None
 
 
 class Contender:
@@ -49,10 +76,10 @@ class Contender:
         else:
             from rq_learning.experiments.bench import deep  # an optional extra, and slow to load
 
-            algorithm = name.removesuffix(MEMORY_SUFFIX)
+            algorithm = DEEP[name].algorithm
             if env_id == TRACKING:
-                self.scoring_env = deep.ScaledView(self.scoring_env, algorithm, name != algorithm)
-                view = deep.ScaledView(self.env, algorithm, name != algorithm)
+                self.scoring_env = deep.ScaledView(self.scoring_env, *DEEP[name])
+                view = deep.ScaledView(self.env, *DEEP[name])
                 self.policy = deep.DeepLearner(algorithm, view, seed, deep.TRACKING[algorithm])
             else:
                 self.policy = deep.DeepLearner(algorithm, self.env, seed, deep.ZOO_PENDULUM)
@@ -67,9 +94,10 @@ class Contender:
         return self
 
 
-def warm_up(name: str, env_id: str, steps: int) -> None:
-    """Load all that training needs, so that no timed run pays for imports."""
-    Contender(name, env_id, {}, 0).train_to(steps)
+@functools.cache
+def warm_up(name: str, env_id: str) -> None:
+    """Load all that training needs into this process, so that no timed run pays for imports."""
+    Contender(name, env_id, {}, 0).train_to(60 if env_id == TRACKING else 110)  # past an update
 
 
 class _Counted(gym.Wrapper[Any, Any, Any, Any]):

@@ -10,7 +10,7 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from rq_learning.experiments import report
 from rq_learning.experiments.bench import servo_tuning
-from rq_learning.experiments.bench.contenders import DEEP, LABELS, MEMORY_SUFFIX, OURS, Contender
+from rq_learning.experiments.bench.contenders import DEEP, LABELS, OURS, Contender
 from rq_learning.experiments.bench.rigs import Options
 from rq_learning.experiments.evaluation import EPISODES, TRACKING, tracking_score
 from rq_learning.experiments.sweep import Sweep
@@ -20,7 +20,7 @@ Curve = list[dict[str, Any]]
 
 CHECKPOINTS = (5, 10, 15, 25, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000)
 DEEP_STEPS = {"TD3": 2000, "SAC": 5000, "PPO": 20_000}
-DEEP_SEEDS = 5  # each costs about 100 s of CPU
+DEEP_SEEDS = 3  # each costs over two minutes of CPU
 
 
 def error_curve(
@@ -59,10 +59,10 @@ def curves(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
 
 
 def deep_curves(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
-    """Learning curves of TD3, SAC and PPO, with and without memory, on the first 5 seeds."""
+    """Learning curves of TD3, SAC and PPO, with and without memory, on the first 3 seeds."""
     runs = []
     for name in DEEP:
-        last = 100 if quick else DEEP_STEPS[name.removesuffix(MEMORY_SUFFIX)]
+        last = 100 if quick else DEEP_STEPS[DEEP[name].algorithm]
         steps = [each for each in CHECKPOINTS if 100 <= each <= last]
         runs += [
             {"name": name, "seed": s, "settings": {}, "steps": steps} for s in seeds[:DEEP_SEEDS]
@@ -96,13 +96,13 @@ def _errors(path: Path) -> dict[str, dict[int, list[float]]]:
 
 
 def _draw(folder: Path) -> None:
-    """Draw both suites' curves that the folder holds, and of each deep learner the better form."""
+    """Draw both suites' curves that the folder holds, and of each deep learner the best form."""
     errors = {}
     for path in filter(Path.exists, (folder / "curves.csv", folder / "deep.csv")):
         errors |= _errors(path)
     final = {name: np.median(by_steps[max(by_steps)]) for name, by_steps in errors.items()}
     for name in DEEP_STEPS.keys() & errors.keys():
-        del errors[max(name, name + MEMORY_SUFFIX, key=final.__getitem__)]
+        del errors[max(name, name + key=final.__getitem__)]
     figure, (axes,) = report.new_figure(panel=(8.4, 4.4))
     for name, by_steps in errors.items():
         label, runs = LABELS.get(name, name), np.transpose(list(by_steps.values()))

@@ -13,7 +13,6 @@ from stable_baselines3.common.noise import NormalActionNoise
 from rq_learning.arrays import Floats
 from rq_learning.experiments.bench.rigs import Options
 
-REMEMBERED_STEPS = 2  # as PlanningClusterQ
 # The edge of the view is scaled to this, so that millimetres matter to a network.
 _OFFSET_SCALE = {"TD3": 3.0, "SAC": 3.0, "PPO": 5.0}
 
@@ -67,9 +66,9 @@ class DeepLearner:
 
 
 class ScaledView(gym.Wrapper[Any, Any, Any, Any]):
-    """Scales tracking's observation, and with `memory` adds the last actions and changes of ΔP."""
+    """Scales tracking's observation, and adds that many past actions and changes of ΔP."""
 
-    def __init__(self, env: gym.Env[Any, Any], algorithm: str, memory: bool) -> None:
+    def __init__(self, env: gym.Env[Any, Any], algorithm: str, actions: int, changes: int) -> None:
         super().__init__(env)
         space: Any = env.observation_space
         reach = np.array([_OFFSET_SCALE[algorithm]] * 2 + [1.0, 1.0])
@@ -77,24 +76,25 @@ class ScaledView(gym.Wrapper[Any, Any, Any, Any]):
             (space.high + space.low) / 2,
             2 * reach / (space.high - space.low),
         )
-        self._past = np.zeros((REMEMBERED_STEPS if memory else 0, 4))
+        self._actions, self._changes = np.zeros((actions, 2)), np.zeros((changes, 2))
         self._last = np.zeros(4)
-        self.observation_space = gym.spaces.Box(-np.inf, np.inf, (4 + self._past.size,))
+        self.observation_space = gym.spaces.Box(-np.inf, np.inf, self._view().shape)
 
     def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(**arguments)
-        self._past[:] = 0
+        self._actions[:], self._changes[:] = 0, 0
         self._last = self._scaled(observation)
         return self._view(), info
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
         before, self._last = self._last, self._scaled(observation)
-        self._past = np.vstack([np.append(action, (self._last - before)[:2]), self._past])[:-1]
+        self._actions = np.vstack([action, self._actions])[:-1]
+        self._changes = np.vstack([(self._last - before)[:2], self._changes])[:-1]
         return self._view(), reward, terminated, truncated, info
 
     def _scaled(self, observation: Floats) -> Floats:
         return (observation - self._centre) * self._scale
 
     def _view(self) -> Any:
-        return np.append(self._last, self._past).astype(np.float32)
+        return np.concatenate([self._last, *self._actions, *self._changes], dtype=np.float32)

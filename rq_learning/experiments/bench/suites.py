@@ -1,0 +1,18 @@
+"""The suites by name. Each writes CSV into the sweep's folder and returns Markdown tables."""
+
+from collections.abc import Callable, Sequence
+
+from rq_learning.experiments.bench import accuracy, bump, cost, curves, gymnasium_tasks, race
+from rq_learning.experiments.sweep import Sweep
+
+SUITES: dict[str, Callable[[Sweep, Sequence[int], bool], str]] = {
+    "race": race.race,
+    "rigs": accuracy.rigs,
+    "bump": bump.bump,
+    "curves": curves.curves,
+    "deep": curves.deep_curves,
+    "ablation": accuracy.ablation,
+    "pendulum": gymnasium_tasks.pendulum,
+    "tasks": gymnasium_tasks.tasks,
+    "cost": cost.cost,
+}
