@@ -6,10 +6,11 @@ import functools
 import math
 import numbers
 import types
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
+import yaml
 
 from rq_learning.errors import InputError
 
@@ -65,6 +66,20 @@ def require_known(name: object, known: Collection[str], what: str) -> None:
         close = difflib.get_close_matches(str(name).lower(), known, n=1)
         hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"
         raise InputError(f"unknown {what} {name!r}; {hint}")
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """Turn texts such as `gamma=0.5` or `goal={0: 0, 1: 0}` into options. Values are YAML."""
+    options = {}
+    for assignment in assignments:
+        name, equals, text = assignment.partition("=")
+        try:
+            options[name.strip().lower()] = yaml.safe_load(text)
+        except yaml.YAMLError:
+            equals = ""
+        if not equals:
+            raise InputError(f"an option must read name=value, not {assignment!r}")
+    return options
 
 
 def _converted(value: Any, kind: Any) -> Any:

@@ -62,7 +62,7 @@ class Learner(ABC, Generic[SettingsT]):
         # `predict` draws from its own generator, so that it never alters the course of learning.
         self._predict_rng = np.random.default_rng(self.rng.integers(2**63))
         self._continuous = isinstance(self.action_space, gym.spaces.Box)
-        self._env_arguments: dict[str, Any] | None = None
+        self.env_arguments: dict[str, Any] | None = None
         self._build()
         self.set_env(env)
 
@@ -108,17 +108,21 @@ class Learner(ABC, Generic[SettingsT]):
 
     def set_env(self, env: gym.Env[Any, Any] | Spaces) -> None:
         """Go on learning in another env with the same spaces."""
+        self.require_spaces(env)
+        self.env = None if isinstance(env, Spaces) else env
+        if self.env is not None:
+            self.env_arguments = spaces.describe_env(self.env)
+        self._observation: Floats | None = None
+        self.start_episode()
+
+    def require_spaces(self, env: gym.Env[Any, Any] | Spaces) -> None:
+        """Refuse an env whose spaces are not this policy's."""
         if (env.observation_space, env.action_space) != (self.observation_space, self.action_space):
             message = (
                 f"the policy is for observations {self.observation_space} and actions "
                 f"{self.action_space}, not {env.observation_space} and {env.action_space}"
             )
             raise InputError(" ".join(message.split()))
-        self.env = None if isinstance(env, Spaces) else env
-        if self.env is not None:
-            self._env_arguments = spaces.describe_env(self.env)
-        self._observation: Floats | None = None
-        self.start_episode()
 
     def start_episode(self) -> None:
         """Forget the last steps: the next observation does not follow from them."""
@@ -211,7 +215,7 @@ class Learner(ABC, Generic[SettingsT]):
             "observation_space": spaces.describe_space(self.observation_space),
             "action_space": spaces.describe_space(self.action_space),
             "bounds": [self.low.tolist(), self.high.tolist()],
-            "env": self._env_arguments,
+            "env": self.env_arguments,
             "num_timesteps": self.num_timesteps,
             "rng": self.rng.bit_generator.state,
         }
@@ -225,7 +229,7 @@ class Learner(ABC, Generic[SettingsT]):
         model.num_timesteps = int(header["num_timesteps"])
         model._restore(arrays)
         model.rng.bit_generator.state = header["rng"]
-        model._env_arguments = header["env"]
+        model.env_arguments = header["env"]
         return model
 
     def _absorb(self, step: Step) -> None:
@@ -240,8 +244,8 @@ class Learner(ABC, Generic[SettingsT]):
 
     def _learning_env(self) -> gym.Env[Any, Any]:
         # Only registered ids: gymnasium.make would import any module that a file names.
-        if self.env is None and self._env_arguments and self._env_arguments["id"] in gym.registry:
-            self.set_env(gym.make(**self._env_arguments))
+        if self.env is None and self.env_arguments and self.env_arguments["id"] in gym.registry:
+            self.set_env(gym.make(**self.env_arguments))
         if self.env is None:
             raise InputError("there is no env to learn in; use load(path, env) or set_env(env)")
         return self.env

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium as gym
@@ -10,7 +11,7 @@ from rq_learning.errors import InputError
 from rq_learning.learners.base import Learner
 from rq_learning.learners.policy_file import read_policy
 from rq_learning.learners.spaces import Spaces
-from rq_learning.settings import require_known
+from rq_learning.settings import field_types, require_known
 
 # --algorithm: (module, class)
 ALGORITHMS = {
@@ -20,6 +21,7 @@ ALGORITHMS = {
     "cq-plan": ("planning_cluster_q", "PlanningClusterQ"),
     "vqe": ("voronoi_q", "VoronoiQ"),
 }
+DEFAULT_ALGORITHM = "cq-plan"
 
 
 def learner_class(algorithm: str) -> type[Learner[Any]]:
@@ -28,6 +30,22 @@ def learner_class(algorithm: str) -> type[Learner[Any]]:
     module, name = ALGORITHMS[algorithm]
     found: type[Learner[Any]] = getattr(importlib.import_module(f"{__package__}.{module}"), name)
     return found
+
+
+def create(
+    algorithm: str,
+    env: gym.Env[Any, Any] | Spaces,
+    seed: int | None,
+    options: Mapping[str, Any],
+    goal: Mapping[int, float] | None = None,
+) -> Learner[Any]:
+    """Return a new learner. If it takes a goal, the task's `goal` is its default."""
+    chosen = learner_class(algorithm)
+    known = field_types(chosen.settings_class)  # type: ignore[misc]
+    for name in options:
+        require_known(name, [*known, "bounds"], "option")
+    defaults: dict[str, Any] = {"goal": goal} if "goal" in known else {}
+    return chosen(env, seed=seed, **{**defaults, **options})
 
 
 def load(
@@ -45,3 +63,16 @@ def load(
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
     return model
+
+
+def require_same(
+    model: Learner[Any], path: os.PathLike[str], algorithm: str | None, options: Mapping[str, Any]
+) -> None:
+    """Refuse to resume a saved model under another algorithm or other settings than its own."""
+    if algorithm not in (None, model.algorithm):
+        raise InputError(f"{path} holds a {model.algorithm} policy, not {algorithm}")
+    own = vars(model.settings)
+    asked = {name: value for name, value in options.items() if name != "bounds"}
+    for name, value in vars(model.settings.from_mapping(own | asked)).items():
+        if value != own[name]:
+            raise InputError(f"{path} was learned with {name}={own[name]}, not {value}")

@@ -30,6 +30,13 @@ _DAMAGE = (
 )
 
 
+def check_writable(path: Path) -> None:
+    """Refuse, before any work is spent, a path that cannot be written."""
+    folder = path.resolve().parent
+    if path.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"cannot write {path}: it must be a file in an existing, writable folder")
+
+
 def write_policy(path: str | os.PathLike[str], header: dict[str, Any], arrays: NamedArrays) -> None:
     """Replace `path` atomically: a kill or a full disk leaves the previous file whole."""
     target = Path(path).resolve()  # write through a symbolic link, not over it

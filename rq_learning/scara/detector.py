@@ -1,6 +1,5 @@
 """Finding the target in an RGB frame, to a fraction of a pixel."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
@@ -8,23 +7,10 @@ import numpy as np
 
 from rq_learning.arrays import Floats, Pixels
 from rq_learning.errors import InputError
-from rq_learning.settings import Settings, require_known, setting
+from rq_learning.scara.looks import DetectorSettings
+from rq_learning.settings import require_known
 
 _OUTLINE_COLOUR = (0, 255, 0)
-
-
-@dataclass(frozen=True)
-class DetectorSettings(Settings):
-    """What the target looks like."""
-
-    target: str = setting("colour", "What to follow", choices=("colour", "color", "aruco"))
-    hue: float = setting(0.0, "The target's hue [°]: 0 red, 120 green, 240 blue", 0, 360)
-    hue_tolerance: float = setting(16.0, "Hues this far either side count too [°]", 1, 90)
-    min_saturation: float = setting(0.45, "Paler pixels are not the target", 0, 1)
-    min_brightness: float = setting(0.15, "Darker pixels are not the target", 0, 1)
-    min_area: float = setting(0.0002, "Smaller shares of the image are not the target", 0, 0.5)
-    aruco_dictionary: str = setting("DICT_4X4_50", "One of OpenCV's ArUco dictionaries")
-    aruco_id: int = setting(0, "The marker to follow", 0, 9999)
 
 
 class Detection(NamedTuple):

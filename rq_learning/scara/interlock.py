@@ -10,9 +10,12 @@ LONGEST_OUTAGE = 5.0
 
 
 class Interlock:
-    """Holds the arm while an input is stale, and latches when a process dies."""
+    """Holds the arm while an input is stale, and, if `latching`, stops it when a process dies."""
 
-    def __init__(self, inputs: Iterable[str], timeout: float, enabled: bool) -> None:
+    def __init__(
+        self, inputs: Iterable[str], timeout: float, enabled: bool, latching: bool
+    ) -> None:
+        self._latching = latching
         self._timeout = timeout
         self._inputs = dict.fromkeys(inputs, -math.inf)
         self._processes: dict[str, tuple[str, float]] = {}
@@ -35,7 +38,7 @@ class Interlock:
     def heard_process(self, name: str, instance: str, now: float) -> None:
         known, last = self._processes.get(name, (instance, now))
         if known != instance:
-            self.stop(f"{name} restarted, or runs twice")
+            self._latch(f"{name} restarted, or runs twice")
         self._check_alive(name, now - last)
         self._processes[name] = (instance, now)
 
@@ -49,11 +52,15 @@ class Interlock:
             self._check_alive(name, now - last)
         stale = self.stale(now)
         if self._last_ready is not None and now - self._last_ready > LONGEST_OUTAGE:
-            self.stop(f"no {' or '.join(stale) or 'input'} for {LONGEST_OUTAGE:g} s")
+            self._latch(f"no {' or '.join(stale) or 'input'} for {LONGEST_OUTAGE:g} s")
         if not stale:
             self._last_ready = now
         return self.stop_reason is None and not stale
 
+    def _latch(self, reason: str) -> None:
+        if self._latching:
+            self.stop(reason)
+
     def _check_alive(self, name: str, silence: float) -> None:
         if silence > DEATH_TIMEOUTS * self._timeout:
-            self.stop(f"{name} died or froze")
+            self._latch(f"{name} died or froze")

@@ -1,18 +1,64 @@
 """Limits on the joints' motion, and the commands that stay inside them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from rq_learning.arrays import Floats
 from rq_learning.errors import InputError
-from rq_learning.scara.description import JointLimit
+from rq_learning.scara.description import JointLimit, scara_limits
+from rq_learning.scara.motor_gains import MotorGains
+from rq_learning.scara.rig import TOP_SPEED
+from rq_learning.settings import Settings, setting
 
 MARGIN = 0.03  # [rad] kept from each position limit
 REACTION_TIME = 0.2  # [s] from the measured position until the arm begins to brake
 # Plan to brake with this share of the allowed acceleration: the arm may be weaker than we are told.
 BRAKING_SHARE = 0.2
+_NO_LIMIT = JointLimit(-np.inf, np.inf, np.inf)
+
+
+@dataclass(frozen=True)
+class LimitSettings(Settings):
+    """The user's limits."""
+
+    max_velocity: float = setting(TOP_SPEED, "Top speed of each joint [rad/s]", 0.01, 6)
+    max_acceleration: float = setting(10.0, "Top acceleration of each joint [rad/s²]", 0.1, 200)
+    lower_limits: tuple[float, ...] | None = setting(
+        None, "Lowest angle of each joint [rad]; it can only narrow the URDF's", -13, 13, length=2
+    )
+    upper_limits: tuple[float, ...] | None = setting(
+        None, "Highest angle of each joint [rad]; it can only narrow the URDF's", -13, 13, length=2
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.lower_limits is None) != (self.upper_limits is None):
+            raise InputError("lower_limits and upper_limits must be set together")
+        self.limits([None, None])
+
+    def limits(self, described: Sequence[JointLimit | None]) -> "Limits":
+        """Return the tighter of these and the `described` limits; with neither, the SCARA's."""
+        if self.lower_limits is None or self.upper_limits is None:
+            joints = [
+                given or default for given, default in zip(described, scara_limits(), strict=True)
+            ]
+            lower, upper, speeds = np.transpose(joints)
+        else:
+            lower, upper, speeds = np.transpose([given or _NO_LIMIT for given in described])
+            lower, upper = (
+                np.maximum(lower, self.lower_limits),
+                np.minimum(upper, self.upper_limits),
+            )
+        if not ((upper - lower > 2 * MARGIN).all() and (speeds > 0).all()):
+            raise InputError(
+                f"the joint limits leave no room to move: lower_limits {lower.tolist()}, "
+                f"upper_limits {upper.tolist()}, speeds {speeds.tolist()}"
+            )
+        speeds = np.minimum(speeds, self.max_velocity)
+        return Limits(lower, upper, speeds, np.full(2, self.max_acceleration))
 
 
 class Limits(NamedTuple):
@@ -22,21 +68,6 @@ class Limits(NamedTuple):
     upper: Floats
     velocity: Floats
     acceleration: Floats
-
-    @classmethod
-    def tightest(
-        cls, sources: Sequence[Sequence[JointLimit]], velocity: float, acceleration: float
-    ) -> "Limits":
-        """Combine the limits that each joint has from one or more sources."""
-        lower = np.array([max(limit.lower for limit in joint) for joint in sources])
-        upper = np.array([min(limit.upper for limit in joint) for joint in sources])
-        speeds = np.array([min(limit.velocity for limit in joint) for joint in sources])
-        if not ((upper - lower > 2 * MARGIN).all() and (speeds > 0).all()):
-            raise InputError(
-                f"the limits leave no room to move: from {lower.tolist()} to {upper.tolist()} rad, "
-                f"at up to {speeds.tolist()} rad/s"
-            )
-        return cls(lower, upper, np.minimum(speeds, velocity), np.full(len(sources), acceleration))
 
     def allowed(self, command: Floats, position: Floats, gains: Floats) -> Floats:
         """Return the command, slowed to the top speed and to what can still stop before a limit.
@@ -53,10 +84,27 @@ class Limits(NamedTuple):
         most = speed / np.maximum(np.abs(gains), 1)
         return command.clip(-most, most)
 
-    def approached(self, current: Floats, wanted: Floats, duration: float) -> Floats:
-        """Return the velocity nearest to `wanted` that `duration` [s] of acceleration reaches."""
-        change = self.acceleration * duration
-        return wanted.clip(current - change, current + change)
+
+class Governor:
+    """Turns a stream of wanted velocities into one that keeps to all the limits."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self._motors = MotorGains(2)
+        self.halt()
+
+    def halt(self) -> None:
+        """Note that the arm was stopped outright."""
+        self._velocity = np.zeros(2)
+        self._motors.interrupt()
+
+    def step(self, wanted: Floats, position: Floats, duration: float) -> Floats:
+        """Return the velocity to command, `duration` [s] after the last."""
+        self._motors.add(self._velocity, duration, position)
+        allowed = self.limits.allowed(wanted, position, self._motors.gains)
+        change = self.limits.acceleration * duration
+        self._velocity = allowed.clip(self._velocity - change, self._velocity + change)
+        return self._velocity
 
 
 def within_speed(command: Floats, top: Floats) -> Floats:

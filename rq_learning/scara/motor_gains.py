@@ -21,9 +21,13 @@ class MotorGains:
         self._commands = np.zeros((joints, LAGS))
         self._gram = np.zeros((joints, LAGS, LAGS))
         self._moment = np.zeros((joints, LAGS))
+        self.interrupt()
+
+    def interrupt(self) -> None:
+        """Forget the sample in progress: the joints may have been moved by someone else."""
         self._start: Floats | None = None
         self._elapsed = 0.0
-        self._commanded = np.zeros(joints)
+        self._commanded = np.zeros_like(self.gains)
 
     def add(self, command: Floats, duration: float, position: Floats) -> None:
         """Note that holding `command` for `duration` [s] ended at `position`."""

@@ -7,14 +7,20 @@ from rq_learning.scara import description
 from rq_learning.settings import Settings, setting
 
 CONTROL_PERIOD = 0.1  # [s]
-HALF_VIEW = 0.1  # [m] from the image's centre to its farther edge, in the target's plane
 TOP_SPEED = math.radians(50)  # [rad/s], 5° a step
 BALL_RADIUS = 0.012  # [m]
 IMAGE_SIZE = 128  # [pixels] a side
 
 
 @dataclass(frozen=True)
-class Rig(Settings):
+class View(Settings):
+    """The scale of ΔP. On a real camera a guess will do: it only changes the reported error."""
+
+    half_view: float = setting(0.1, "Half the image's longer side, at the target [m]", 0.01, 2)
+
+
+@dataclass(frozen=True)
+class Rig(View):
     """An arm, a camera and a target."""
 
     link_lengths: tuple[float, ...] = setting(
@@ -23,7 +29,6 @@ class Rig(Settings):
     camera_yaw: float = setting(0.0, "Turn of the camera about its line of sight [rad]", -7, 7)
     mirrored: bool = setting(False, "Flip the image left to right")
     overhead: bool = setting(False, "The camera's frame does not turn with the arm")
-    half_view: float = setting(HALF_VIEW, "The camera sees this far each way [m]", 0.02, 0.5)
     motor_gains: tuple[float, ...] = setting(
         (1.0, 1.0), "Joint speed per commanded speed; negative reverses a motor", -3, 3, length=2
     )

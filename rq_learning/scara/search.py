@@ -10,16 +10,19 @@ from rq_learning.scara.limits import MARGIN, Limits, within_speed
 PATIENCE = 0.4  # [s] of standing still first, since most losses are brief occlusions
 PITCH = 0.3  # [rad] between the spiral's turns
 SPEED_SHARE = 0.6  # of the top speed
+# Radius [rad] and timeout [s]. Only a simulated arm may roam, and go on for ever.
+REAL_EXTENT = (0.4, 10.0)
+SIMULATED_EXTENT = (2.5, math.inf)
 _FOLLOWING_TIME = 0.3  # [s] in which the arm would close the gap to its point on the spiral
 
 
 class Search:
-    """A spiral in joint space, out to `radius` [rad] and back, until `timeout` [s] (0: for ever)."""
+    """A spiral in joint space, out to `radius` [rad] and back, until `timeout` [s]."""
 
     def __init__(self, centre: Floats, radius: float, timeout: float) -> None:
         self._centre = centre
         self._radius = radius
-        self._timeout = timeout or math.inf
+        self._timeout = timeout
         self._elapsed = 0.0
         self._angle = 0.0
 

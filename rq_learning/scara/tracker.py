@@ -9,7 +9,8 @@ import numpy as np
 from rq_learning.arrays import Floats
 from rq_learning.scara.limits import Limits, within_speed
 from rq_learning.scara.motor_gains import MotorGains
-from rq_learning.scara.search import Search
+from rq_learning.scara.rig import CONTROL_PERIOD
+from rq_learning.scara.search import REAL_EXTENT, SIMULATED_EXTENT, Search
 from rq_learning.scara.task import feature_reward
 from rq_learning.settings import Settings, setting
 
@@ -28,40 +29,68 @@ class Controller(Protocol):
 
 
 @dataclass(frozen=True)
-class TrackerSettings(Settings):
+class Period(Settings):
+    """The pace of the control loop."""
+
+    period: float = setting(CONTROL_PERIOD, "Time between commands [s]", 0.02, 0.5)
+
+
+@dataclass(frozen=True)
+class TrackerSettings(Period):
     """How the arm behaves around its learning."""
 
     learning: bool = setting(True, "False runs the policy frozen, with no exploration")
     gentle_steps: int = setting(
         30, "Steps after enabling over which the speed rises from 30% to full", 0, 10_000
     )
-    search_radius: float = setting(
-        0.4, "How far each joint searches from where the target was lost [rad]; 0: not", 0, 7
+    search_radius: float | None = setting(
+        None,
+        f"How far the joints search from where the target was lost [rad]; unset: {REAL_EXTENT[0]}, "
+        f"or {SIMULATED_EXTENT[0]} in simulation",
+        low=0,
+        high=7,
     )
-    search_timeout: float = setting(10.0, "The search gives up after this [s]; 0: never", 0, 3600)
+    search_timeout: float | None = setting(
+        None,
+        f"When the search gives up [s]; unset: {REAL_EXTENT[1]:g}, or never in simulation",
+        low=0,
+        high=3600,
+    )
+
+    def new_search(self, centre: Floats, simulated: bool) -> Search:
+        radius, timeout = SIMULATED_EXTENT if simulated else REAL_EXTENT
+        return Search(
+            centre,
+            radius if self.search_radius is None else self.search_radius,
+            timeout if self.search_timeout is None else self.search_timeout,
+        )
 
 
 class Tracker:
     """Drives a controller from features: ΔPx, ΔPy [m] (NaN when unseen), θ1, θ2 [rad]."""
 
     def __init__(
-        self, controller: Controller, limits: Limits, period: float, settings: TrackerSettings
+        self, controller: Controller, limits: Limits, settings: TrackerSettings, simulated: bool
     ) -> None:
         self.controller = controller
         self.limits = limits
         self.learning = settings.learning
         self.reward = math.nan
-        self._period = period
+        self._simulated = simulated
         self._settings = settings
         self._motors = MotorGains(2)
-        self._command = np.zeros(2)
+        self.restart()
         self.hold()
 
-    def hold(self) -> Floats:
-        """Return a zero command for a step in which the arm may not move. It restarts gently."""
-        self.state = "holding"
+    def restart(self) -> None:
+        """Make the next moves gentle, and allow a new search."""
         self._steps_moving = 0
         self._search: Search | None = None
+
+    def hold(self) -> Floats:
+        """Return a zero command for a step in which the arm may not move."""
+        self.state = "holding"
+        self._motors.interrupt()
         self._command = np.zeros(2)
         self.interrupt()
         return self._command
@@ -92,7 +121,7 @@ class Tracker:
         self._search = None
         self.state = "learning" if self.learning else "frozen"
         if self._features is not None:
-            step_angle = self.limits.velocity.max() * self._period
+            step_angle = self.limits.velocity.max() * self._settings.period
             self.reward = feature_reward(self._features, features, step_angle)
             if self.learning:
                 self.controller.observe(self._features, self._command, self.reward, features)
@@ -105,9 +134,8 @@ class Tracker:
 
     def _look(self, joints: Floats, duration: float) -> Floats:
         if self._search is None:
-            settings = self._settings
-            self._search = Search(joints, settings.search_radius, settings.search_timeout)
-        duration = self._period if math.isinf(duration) else duration
+            self._search = self._settings.new_search(joints, self._simulated)
+        duration = self._settings.period if math.isinf(duration) else duration
         command = self._search.command(joints, duration, self.limits, self._motors.gains)
         self.state = "target lost" if self._search.given_up else "searching"
         return command

@@ -1,5 +1,7 @@
 """Velocities as a stream of single points for a joint trajectory controller."""
 
+import numpy as np
+
 from rq_learning.arrays import Floats
 from rq_learning.scara.limits import Limits
 
@@ -11,15 +13,19 @@ class PointStream:
     """Integrates velocities from `start`, so that a lagging arm still averages the right speed."""
 
     def __init__(self, start: Floats) -> None:
-        self._reference = start
+        self._expected = self._point = start
+
+    def advance(self, duration: float) -> Floats:
+        """Return where the arm should be, `duration` [s] after the last point was sent."""
+        share = min(duration / HORIZON, 1)
+        self._expected = self._expected + share * (self._point - self._expected)
+        return self._expected
 
     def point(self, velocity: Floats, duration: float, measured: Floats, limits: Limits) -> Floats:
         """Return the position to reach in `HORIZON`, `duration` [s] after the last point."""
-        if not velocity.any():
-            return self._reference
-        wanted = self._reference + (duration + HORIZON) * velocity
+        expected = self.advance(duration)
         # Near the measured position, so that a blocked arm never leaps when it comes free.
         reach = HORIZON * limits.velocity
-        point = wanted.clip(limits.lower, limits.upper).clip(measured - reach, measured + reach)
-        self._reference = point - HORIZON * velocity
-        return point
+        ahead = (expected + HORIZON * velocity).clip(measured - reach, measured + reach)
+        self._point = np.where(velocity == 0, expected, ahead)
+        return self._point

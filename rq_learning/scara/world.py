@@ -9,6 +9,7 @@ import pybullet
 
 from rq_learning.arrays import Floats, Pixels
 from rq_learning.scara import description, detector, kinematics
+from rq_learning.scara.looks import DetectorSettings
 from rq_learning.scara.rig import BALL_RADIUS, IMAGE_SIZE, Rig
 
 PHYSICS_STEP = 1 / 240  # [s]
@@ -28,7 +29,7 @@ class World:
     def __init__(self, rig: Rig, image_size: int = IMAGE_SIZE, gui: bool = False) -> None:
         self.rig = rig
         self._image_size = image_size
-        self._detector = detector.make_detector(detector.DetectorSettings())
+        self._detector = detector.make_detector(DetectorSettings())
         self._client = pybullet.connect(pybullet.GUI if gui else pybullet.DIRECT)
         self._call("setGravity", 0, 0, -9.81)
         self._call("setTimeStep", PHYSICS_STEP)

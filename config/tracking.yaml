@@ -1,0 +1,110 @@
+# Every parameter at its default. Copy it, keep what you change, and pass it with
+# params:=FILE or --params FILE. Written by `make config` from the nodes' declarations.
+
+/**:
+  ros__parameters:
+    # The two joints to drive
+    joints: ["joint1", "joint2"]
+    # Fixes the ball's path and the exploration (0 to 9.22337e+18)
+    # seed:
+    # Time between commands [s] (0.02 to 0.5)
+    period: 0.1
+    # Half the image's longer side, at the target [m] (0.01 to 2)
+    half_view: 0.1
+    # Where the driver publishes positions
+    joint_states_topic: "joint_states"
+    # An input older than this stops the arm [s] (0.05 to 2)
+    timeout: 0.2
+
+/**/simulator:
+  ros__parameters:
+    # Lengths of the two links [m] (0.1 to 1)
+    link_lengths: [0.3, 0.25]
+    # Turn of the camera about its line of sight [rad] (-7 to 7)
+    camera_yaw: 0.0
+    # Flip the image left to right
+    mirrored: false
+    # The camera's frame does not turn with the arm
+    overhead: false
+    # Joint speed per commanded speed; negative reverses a motor (-3 to 3)
+    motor_gains: [1.0, 1.0]
+    # Control periods before a command takes effect (0 to 10)
+    command_delay: 0
+    # Mean speed of the target [m/s] (0 to 1)
+    target_speed: 0.08
+    # Standard deviation of the seen target's position [m] (0 to 0.05)
+    noise: 0.0005
+    # Side of the square image [pixels] (32 to 1024)
+    image_size: 128
+    # Chance that a frame is dropped, never two running (0 to 1)
+    dropped_frames: 0.0
+    # Mean number of times a second that the ball hides (0 to 10)
+    occlusions: 0.0
+    # Frames a second, in real time (10 to 120)
+    frame_rate: 30.0
+
+/**/feature_extractor:
+  ros__parameters:
+    # What to follow (colour, color, aruco)
+    target: "colour"
+    # The target's hue [°]: 0 red, 120 green, 240 blue (0 to 360)
+    hue: 0.0
+    # Hues this far either side count too [°] (1 to 90)
+    hue_tolerance: 16.0
+    # Paler pixels are not the target (0 to 1)
+    min_saturation: 0.45
+    # Darker pixels are not the target (0 to 1)
+    min_brightness: 0.15
+    # Smaller shares of the image are not the target (0 to 0.5)
+    min_area: 0.0002
+    # One of OpenCV's ArUco dictionaries
+    aruco_dictionary: "DICT_4X4_50"
+    # The marker to follow (0 to 9999)
+    aruco_id: 0
+    # The camera's Image or CompressedImage topic
+    image_topic: "camera/image_raw"
+
+/**/learner:
+  ros__parameters:
+    # False runs the policy frozen, with no exploration
+    learning: true
+    # Steps after enabling over which the speed rises from 30% to full (0 to 10000)
+    gentle_steps: 30
+    # How far the joints search from where the target was lost [rad]; unset: 0.4, or 2.5 in
+    # simulation (0 to 7)
+    # search_radius:
+    # When the search gives up [s]; unset: 10, or never in simulation (0 to 3600)
+    # search_timeout:
+    # The learner or servo; unset: the policy file's, else cq-plan (q, rq, cq, cq-plan, vqe, servo,
+    # servo-ff, servo-rls)
+    # algorithm:
+    # Settings of a new learner or servo, each as name=value
+    # algorithm_options:
+    # The policy file to resume from and save to
+    # policy:
+    # Time between saves of the policy [s] (0.1 to 86400)
+    save_period: 10.0
+    # The camera's optical frame, for rviz
+    marker_frame: "camera_optical_frame"
+    # How far before the camera rviz draws [m] (0.01 to 10)
+    marker_depth: 0.19
+
+/**/guard:
+  ros__parameters:
+    # Top speed of each joint [rad/s] (0.01 to 6)
+    max_velocity: 0.8726646259971648
+    # Top acceleration of each joint [rad/s²] (0.1 to 200)
+    max_acceleration: 10.0
+    # Lowest angle of each joint [rad]; it can only narrow the URDF's (-13 to 13)
+    # lower_limits:
+    # Highest angle of each joint [rad]; it can only narrow the URDF's (-13 to 13)
+    # upper_limits:
+    # The kind of controller (velocity, trajectory)
+    interface: "velocity"
+    # The controller's topic; unset: velocity_controller/commands or
+    # joint_trajectory_controller/joint_trajectory
+    # command_topic:
+    # All the controller's joints in its order, if it cannot be asked; unset: joints
+    # controller_joints:
+    # Where the URDF is published, if anywhere
+    description_topic: "robot_description"

@@ -1,0 +1,52 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import gymnasium as gym
+
+from rq_learning.errors import InputError
+from rq_learning.learners.policy_file import check_writable
+from rq_learning.settings import parse_assignments, require_known
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+SEED = click.IntRange(0, 2**63 - 1)
+
+env_options = click.option(
+    "--env-set",
+    "env_options",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="An option of the env, such as camera_yaw=1.57. May be repeated.",
+)
+
+
+def env_arguments(
+    env_id: str | None, options: tuple[str, ...], saved: dict[str, Any] | None
+) -> dict[str, Any]:
+    """Return the arguments of `gymnasium.make`: the command line's, over a saved policy's."""
+    if env_id is not None and f"rq_learning/{env_id}" in gym.registry:
+        env_id = f"rq_learning/{env_id}"
+    if env_id is None and saved is not None:
+        require_known(saved["id"], gym.registry, "env")  # a file must not name a module to import
+    elif saved is None or saved["id"] != env_id:
+        saved = {"id": env_id or "rq_learning/ScaraTracking-v0"}
+    return saved | parse_assignments(options)
+
+
+def make_env(arguments: dict[str, Any]) -> gym.Env[Any, Any]:
+    """Make an env, or say in one line why not."""
+    try:
+        return gym.make(**arguments)
+    except (gym.error.Error, ImportError, TypeError) as error:
+        raise InputError(f"cannot make {arguments['id']}: {' '.join(str(error).split())}") from None
+
+
+def check_outputs(*paths: Path | None) -> None:
+    """Refuse, before any work is done, files that could not be written or that collide."""
+    given = [path for path in paths if path is not None]
+    for path in given:
+        check_writable(path)
+    if len({path.resolve() for path in given}) < len(given):
+        raise InputError(f"{', '.join(map(str, given))} must be different files")

@@ -1,0 +1,126 @@
+"""`rq-learning track`."""
+
+import importlib.util
+import math
+import os
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+from tqdm import tqdm
+
+from rq_learning.cli import options
+from rq_learning.errors import InputError
+from rq_learning.experiments.run_log import RunLog
+from rq_learning.nodes.graph import PARTS, Graph, plan_graph
+from rq_learning.nodes.parameters import LearnerSettings, SimulatorSettings
+
+FAST_STEPS = 1000
+_RECENT_STEPS = 20
+
+
+@click.command()
+@click.option("--sim/--no-sim", default=True, help="The simulator, or a real arm and camera.")
+@click.option("--enable", is_flag=True, help="Let a real arm move at once, without the service.")
+@click.option("--fast", is_flag=True, help="Simulate in lock step, as fast as the machine allows.")
+@click.option(
+    "--steps", type=click.IntRange(1), help=f"[default: until Ctrl-C; --fast: {FAST_STEPS}]"
+)
+@click.option("--seed", type=options.SEED)
+@click.option("--algorithm", help="q, rq, cq, cq-plan, vqe, servo, servo-ff or servo-rls.")
+@click.option("--policy", type=options.FILE, help="Resumed if it exists; saved to.")
+@click.option("--params", type=options.FILE, help="A ROS parameter file.")
+@click.option("--namespace", default="", help="Keeps several arms apart.")
+@click.option(
+    "--part", type=click.Choice(list(PARTS)), default="all", help="The nodes to run here."
+)
+@click.option("--gui", is_flag=True, help="Show the simulated arm in a window.")
+@click.option("--video", type=options.FILE, help="Film the simulated run, as .gif or .mp4.")
+@click.option("--picture", type=options.FILE, help="Draw the error curve and the trails.")
+@click.option("--log", type=options.FILE, help="Write each step to this CSV file.")
+@click.option(
+    "--record", type=click.Path(path_type=Path), help="Write an MCAP bag to a new folder."
+)
+def track(
+    fast: bool,
+    steps: int | None,
+    policy: Path | None,
+    video: Path | None,
+    picture: Path | None,
+    log: Path | None,
+    record: Path | None,
+    **run: Any,
+) -> None:
+    """Run the ROS 2 graph: the arm learns to follow the target."""
+    steps = steps or (FAST_STEPS if fast else None)
+    if not run["sim"] and (fast or video or run["gui"]):
+        raise InputError("--fast, --video and --gui are for the simulator, not for --no-sim")
+    if run["gui"] and not os.environ.get("DISPLAY"):
+        raise InputError("--gui needs a screen, and DISPLAY is not set; try --video FILE")
+    options.check_outputs(video, picture, log)
+    if video is not None:
+        from rq_learning.experiments.video import check_video
+
+        check_video(video, steps)
+    graph = plan_graph(lock_step=fast, steps=steps, policy=policy and str(policy), **run)
+    if importlib.util.find_spec("rclpy") is None:
+        raise InputError('track needs ROS 2: source yours, or pip install ".[standalone]"')
+    with tempfile.TemporaryDirectory() as scratch:
+        log = log or (Path(scratch) / "run.csv" if picture or video else Path(os.devnull))
+        clean, logged = _run(graph, steps or math.inf, log, record)
+        if logged:
+            _draw(graph, log, picture, video)
+    sys.exit(0 if clean else 1)
+
+
+def _run(graph: Graph, steps: float, log_path: Path, record: Path | None) -> tuple[bool, bool]:
+    """Return whether the nodes ended cleanly, and whether any step was logged."""
+    from rq_learning.nodes.launcher import run_graph
+    from rq_learning.nodes.monitor import Monitor
+
+    with ExitStack() as stack:
+        recorder = None
+        if record is not None:
+            from rq_learning.nodes.recorder import recording
+
+            recorder = stack.enter_context(recording(record))
+        log = RunLog(stack.enter_context(log_path.open("w", newline="")))
+        progress = stack.enter_context(tqdm(total=steps, unit="step", delay=0.1, disable=None))
+        first = last = math.inf
+
+        def on_step(row: dict[str, float]) -> None:
+            nonlocal first, last
+            if log.steps < steps:
+                last = time.monotonic()
+                first = min(first, last)
+                log.add(row)
+                if progress.update():
+                    progress.set_postfix_str(f"error {log.error_mm(-_RECENT_STEPS):.1f} mm")
+
+        clean = run_graph(
+            graph, lambda: Monitor(graph, on_step, recorder), lambda: log.steps >= steps
+        )
+    if log.steps > 1:
+        click.echo(log.summary())
+        if graph.values["lock_step"]:
+            click.echo(f"Speed: {log.duration / (last - first):.0f}× real time")
+    return clean, log.steps > 1
+
+
+def _draw(graph: Graph, log: Path, picture: Path | None, video: Path | None) -> None:
+    if picture is not None:
+        from rq_learning.experiments.plots import plot_log
+
+        plot_log(log, picture)
+        click.echo(f"Wrote {picture}")
+    if video is not None:
+        from rq_learning.experiments.video import write_video
+
+        write_video(
+            log, graph.settings(SimulatorSettings), graph.settings(LearnerSettings).period, video
+        )
+        click.echo(f"Wrote {video}")

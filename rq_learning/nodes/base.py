@@ -1,0 +1,173 @@
+"""What the nodes share: parameters, steady timers, heartbeats and diagnostics."""
+
+import dataclasses
+import math
+import time
+import uuid
+from collections.abc import Callable, Mapping
+from typing import Any, Generic, TypeVar
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from std_srvs.srv import Trigger
+
+from rq_learning.errors import InputError
+from rq_learning.nodes import topics
+from rq_learning.nodes.parameters import NodeSettings, owners
+from rq_learning.settings import field_types
+
+NodeSettingsT = TypeVar("NodeSettingsT", bound=NodeSettings)
+
+HEARTBEAT_PERIOD = 0.05  # [s]
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_REPORT_PERIOD = 1.0  # [s]
+_PATIENT_REPORTS = 3  # before the log says what a node waits for
+_REPEAT_REPORTS = 30
+_MAX_COMPLAINTS = 100
+
+
+def stream_qos(lock_step: bool, depth: int = 1, history: int = 1000) -> QoSProfile:
+    """Return a reliable profile. In lock step it keeps `history`, for late joiners."""
+    if lock_step:
+        return QoSProfile(depth=history, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    return QoSProfile(depth=depth)
+
+
+class SteadyNode(Node):
+    """A node whose timers keep running whatever `use_sim_time` and `/clock` do."""
+
+    def every(self, period: float, callback: Callable[[], None]) -> None:
+        """Call back every `period` [s]."""
+        self.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def start_heartbeat(self, state: Callable[[], str] = str) -> None:
+        """Tell the guard, for as long as this process runs, that it does."""
+        publisher = self.create_publisher(DiagnosticStatus, topics.HEARTBEATS, 1)
+        name, instance = self.get_name(), uuid.uuid4().hex
+
+        def beat() -> None:
+            publisher.publish(DiagnosticStatus(name=name, hardware_id=instance, message=state()))
+
+        self.every(HEARTBEAT_PERIOD, beat)
+
+    def topics_of(self, *types: str) -> list[str]:
+        """Return the topics of these types that something publishes."""
+        return [
+            topic
+            for topic, kinds in self.get_topic_names_and_types()
+            if set(kinds) & set(types) and self.count_publishers(topic)
+        ]
+
+
+class GraphNode(SteadyNode, Generic[NodeSettingsT]):
+    """One of the graph's four nodes."""
+
+    def __init__(self, name: str, group: type[NodeSettingsT]) -> None:
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        self.settings = self._declare(group)
+        self.qos = stream_qos(self.settings.lock_step)
+        self._complaints: set[str] = set()
+        self._waiting: tuple[str | None, int] = (None, 0)
+        self._last_report = time.monotonic()
+        self._work: list[float] = []
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self.every(_REPORT_PERIOD, self._report)
+
+    def waiting_for(self) -> str | None:
+        """Say what is missing, and what there is instead."""
+        return None
+
+    def status(self) -> Mapping[str, object]:
+        """Return the values for `/diagnostics`; "state" is its headline."""
+        return {"state": "running"}
+
+    def finish(self) -> None:
+        """Do what must be done before the process exits."""
+
+    def offer(self, name: str, action: Callable[[], str]) -> None:
+        """Offer `action` as a Trigger service below this node's name."""
+
+        def serve(_: Any, response: Any) -> Any:
+            try:
+                response.message, response.success = action(), True
+            except (InputError, OSError) as error:
+                response.message = str(error)
+            self.get_logger().info(response.message)
+            return response
+
+        self.create_service(Trigger, f"~/{name}", serve)
+
+    def note_work(self, started: float) -> None:
+        """Count an output, whose input arrived at `started` on the steady clock."""
+        self._work.append(time.monotonic() - started)
+
+    def complain_once(self, message: str) -> None:
+        """Log a fault of the input, but not again for each message that has it."""
+        if message not in self._complaints and len(self._complaints) < _MAX_COMPLAINTS:
+            self._complaints.add(message)
+            self.get_logger().error(message)
+
+    def _declare(self, group: type[NodeSettingsT]) -> NodeSettingsT:
+        """Check the given values ourselves: rclpy refuses 1 for 1.0, and ignores a misspelling."""
+        given = {}
+        for name, parameter in self.get_parameters_by_prefix("").items():
+            # ROS has parameters of its own, and a `/**` section brings the other nodes'.
+            if name in field_types(group) or not (owners(name) or _belongs_to_ros(name)):
+                given[name] = parameter.value
+                self.undeclare_parameter(name)
+        settings = group.from_mapping({k: v for k, v in given.items() if v not in (None, "")})
+        for field in dataclasses.fields(group):
+            value = getattr(settings, field.name)
+            descriptor = _descriptor(field.metadata, value)
+            self.declare_parameter(field.name, value, descriptor, ignore_override=True)
+        return settings
+
+    def _report(self) -> None:
+        now, missing = time.monotonic(), self.waiting_for()
+        reports = self._waiting[1] + 1 if missing == self._waiting[0] else 1
+        self._waiting = (missing, reports)
+        if missing and reports % _REPEAT_REPORTS == _PATIENT_REPORTS:
+            self.get_logger().warning(f"Waiting for {missing}")
+        values = {
+            "rate_hz": len(self._work) / (now - self._last_report),
+            "latency_ms": 1000 * max(self._work, default=math.nan),
+            **self.status(),
+        }
+        self._work, self._last_report = [], now
+        status = DiagnosticStatus(
+            level=DiagnosticStatus.WARN if missing else DiagnosticStatus.OK,
+            name=self.get_fully_qualified_name(),
+            hardware_id=self.get_namespace(),
+            message=f"waiting for {missing}" if missing else str(values["state"]),
+            values=[
+                KeyValue(key=key, value=f"{value:.3g}" if isinstance(value, float) else str(value))
+                for key, value in values.items()
+            ],
+        )
+        report = DiagnosticArray(status=[status])
+        report.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(report)
+
+
+def _belongs_to_ros(name: str) -> bool:
+    return name.startswith(("use_sim_time", "start_type_description_service", "qos_overrides."))
+
+
+def _descriptor(rules: Mapping[str, Any], value: Any) -> ParameterDescriptor:
+    descriptor = ParameterDescriptor(
+        description=rules["description"],
+        additional_constraints=", ".join(rules["choices"]),
+        read_only=True,
+        dynamic_typing=value is None,
+    )
+    low, high = rules["low"], rules["high"]
+    if math.isfinite(high) and type(value) is float:
+        descriptor.floating_point_range = [
+            FloatingPointRange(from_value=float(low), to_value=float(high))
+        ]
+    elif math.isfinite(high) and type(value) is int:
+        descriptor.integer_range = [IntegerRange(from_value=int(low), to_value=int(high))]
+    return descriptor

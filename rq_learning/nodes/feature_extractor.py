@@ -1,0 +1,90 @@
+"""The `feature_extractor` node: frames and joint states in, ΔPx, ΔPy, θ1, θ2 out."""
+
+import math
+import time
+from collections.abc import Mapping
+
+import cv2
+import numpy as np
+from sensor_msgs.msg import Image, JointState
+
+from rq_learning.errors import InputError
+from rq_learning.nodes import messages, topics
+from rq_learning.nodes.base import GraphNode
+from rq_learning.nodes.camera import Camera, Frame, decoded
+from rq_learning.nodes.joint_states import JointStates
+from rq_learning.nodes.parameters import FeatureExtractorSettings
+from rq_learning.nodes.process import run
+from rq_learning.scara import detector
+from rq_learning.scara.task import FEATURES
+
+_SILENCE = 1.0  # [s] without a usable frame before the node says so
+
+
+class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
+    """Publishes features for each frame, under the frame's stamp. ΔP is NaN when unseen."""
+
+    def __init__(self) -> None:
+        super().__init__("feature_extractor", FeatureExtractorSettings)
+        self._detector = detector.make_detector(self.settings)
+        self._frame: Frame | None = None
+        self._last_usable = -math.inf
+        self._seen = False
+        self._features = self.create_publisher(JointState, topics.FEATURES, self.qos)
+        self._debug = self.create_publisher(Image, topics.DEBUG_IMAGE, 1)
+        self._joints = JointStates(self, self._extract)
+        self._camera = Camera(self, self.settings.image_topic, self._on_frame)
+        if not self.settings.simulated:
+            self.start_heartbeat()
+
+    def waiting_for(self) -> str | None:
+        if time.monotonic() - self._last_usable > _SILENCE:
+            return self._camera.missing()
+        return self._joints.missing(self.settings.joints)
+
+    def status(self) -> Mapping[str, object]:
+        return {"state": "target seen" if self._seen else "target unseen"}
+
+    def _on_frame(self, frame: Frame) -> None:
+        self._frame = frame
+        self._extract()
+
+    def _extract(self) -> None:
+        frame, started = self._frame, time.monotonic()
+        if frame is None or (self.settings.lock_step and frame.header.stamp != self._joints.stamp):
+            return
+        self._frame = None
+        try:
+            rgb = decoded(frame)
+        except InputError as error:
+            self.complain_once(f"Dropping frames: {error}")
+            return
+        self._last_usable = started
+        found = self._detector.find(rgb)
+        self._seen = found is not None
+        joints = self.settings.joints
+        if (
+            self.settings.lock_step
+            or started - self._joints.arrival(joints) < self.settings.timeout
+        ):
+            offset = np.full(2, math.nan)
+            if found is not None:
+                offset = detector.offset_from_centre(found, rgb, self.settings.half_view)
+            values = np.append(offset, self._joints.positions(joints))
+            self._features.publish(
+                messages.named_values(frame.header.stamp, FEATURES, position=values)
+            )
+            self.note_work(started)
+        if self._debug.get_subscription_count():
+            self._debug.publish(
+                messages.image_message(frame.header, detector.annotated(rgb, found))
+            )
+
+
+def main() -> None:
+    cv2.setNumThreads(1)  # its pool spins, and starves the other nodes
+    run(FeatureExtractor)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""Running a graph without `ros2 launch`: one process a node, all ending together."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from rq_learning.nodes.graph import Graph, node_environment
+from rq_learning.signals import STOP_SIGNALS, StopRequest
+
+_POLL = 0.05  # [s]
+_EXIT_TIME = 10.0  # [s] for a node to stop the arm and save
+
+
+def run_graph(graph: Graph, make_monitor: Callable[[], Node], done: Callable[[], bool]) -> bool:
+    """Run until `done`, a signal, or the end of any node. Return whether all ended cleanly."""
+    if graph.values["simulated"] and graph.part == "all":
+        os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    processes: dict[str, subprocess.Popen[bytes]] = {}
+    with StopRequest() as stop:
+        rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+        monitor = make_monitor()
+        try:
+            for node in graph.nodes:
+                processes[node] = _start(graph, node)
+            executor = SingleThreadedExecutor()
+            executor.add_node(monitor)
+            while not (stop.requested or done()):
+                executor.spin_once(timeout_sec=_POLL)
+                if any(process.poll() is not None for process in processes.values()):
+                    break
+        finally:
+            clean = _stop(processes)
+            monitor.destroy_node()
+            rclpy.shutdown()
+    return clean
+
+
+def _start(graph: Graph, node: str) -> "subprocess.Popen[bytes]":
+    command = [sys.executable, "-m", f"rq_learning.nodes.{node}", "--ros-args"]
+    command += ["-r", f"__ns:={graph.namespace}", *graph.parameter_arguments(node)]
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    try:
+        return subprocess.Popen(
+            command, env=os.environ | node_environment(), stdin=subprocess.DEVNULL
+        )
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def _stop(processes: "dict[str, subprocess.Popen[bytes]]") -> bool:
+    for process in reversed(processes.values()):  # the guard first
+        process.terminate()
+        process.send_signal(signal.SIGCONT)
+    for node, process in processes.items():
+        try:
+            process.wait(_EXIT_TIME)
+        except subprocess.TimeoutExpired:
+            process.kill()
+        if process.wait() < 0:  # any other failure has printed its own reason
+            print(f"Error: {node} was ended by signal {-process.returncode}", file=sys.stderr)
+    return all(process.returncode == 0 for process in processes.values())

@@ -1,0 +1,167 @@
+"""The `learner` node: features in, joint velocities out, learning all the while."""
+
+import math
+import time
+from collections.abc import Mapping
+from concurrent.futures import Future
+from pathlib import Path
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticStatus
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+from visualization_msgs.msg import MarkerArray
+
+from rq_learning.arrays import Floats
+from rq_learning.errors import InputError
+from rq_learning.nodes import messages, topics
+from rq_learning.nodes.base import LATCHED, GraphNode
+from rq_learning.nodes.parameters import LearnerSettings
+from rq_learning.nodes.policy_markers import policy_markers
+from rq_learning.nodes.policy_store import PolicyStore
+from rq_learning.nodes.process import run
+from rq_learning.scara.cadence import Cadence
+from rq_learning.scara.task import FEATURES
+from rq_learning.scara.tracker import Tracker
+
+_SILENCE = 0.5  # [s] after which the guard, or the features, count as gone
+_MARKER_PERIOD = 0.5  # [s]
+_ERROR_SMOOTHING = 0.05  # share of each new step in the reported error
+
+
+class LearnerNode(GraphNode[LearnerSettings]):
+    """Answers features with a command once a period; with zero while the guard holds the arm."""
+
+    def __init__(self) -> None:
+        super().__init__("learner", LearnerSettings)
+        self._store = PolicyStore(self.settings)
+        self._cadence = Cadence(self.settings.period)
+        self._tracker: Tracker | None = None
+        self._unanswered: JointState | None = None
+        self._guard_state: str | None = None
+        self._saving: Future[Path] | None = None
+        self._last_beat = self._last_features = self._last_markers = -math.inf
+        self._error = math.nan
+        self._commands = self.create_publisher(JointState, topics.JOINT_VELOCITIES, self.qos)
+        self._markers = self.create_publisher(MarkerArray, topics.POLICY_MARKERS, 1)
+        self.create_subscription(JointState, topics.FEATURES, self._on_features, self.qos)
+        self.create_subscription(Float64MultiArray, topics.LIMITS, self._on_limits, LATCHED)
+        self.create_subscription(DiagnosticStatus, topics.HEARTBEATS, self._on_heartbeat, 20)
+        self.offer("freeze", lambda: self._set_learning(False))
+        self.offer("resume", lambda: self._set_learning(True))
+        self.offer("save", lambda: f"Saved to {self._store.save().result()}")
+        self.offer("reset", self._reset)
+        self.every(self.settings.save_period, self._save_if_changed)
+        if not self.settings.simulated:
+            self.start_heartbeat()
+
+    def waiting_for(self) -> str | None:
+        now = time.monotonic()
+        if now - self._last_features > _SILENCE:
+            return f"the feature extractor's {self.resolve_topic_name(topics.FEATURES)}"
+        if self._tracker is None or now - self._last_beat > _SILENCE:
+            return f"a guard in {self.get_namespace()} that has found the arm"
+        return None
+
+    def status(self) -> Mapping[str, object]:
+        model, tracker = self._store.model, self._tracker
+        return {
+            "state": tracker.state if tracker else "starting",
+            "algorithm": self._store.algorithm,
+            "error_mm": 1000 * self._error,
+            "reward": tracker.reward if tracker else math.nan,
+            "steps_learned": model.num_timesteps if model else 0,
+        }
+
+    def finish(self) -> None:
+        self._publish(self.get_clock().now().to_msg(), np.zeros(2))
+        if self._store.unsaved:
+            self.get_logger().info(f"Saved the policy to {self._store.save().result()}")
+
+    def _on_limits(self, message: Float64MultiArray) -> None:
+        limits = messages.limits_from(message)
+        if self._tracker is None:
+            controller = self._store.start(limits)
+            self._tracker = Tracker(controller, limits, self.settings, self.settings.simulated)
+        self._tracker.limits = limits
+
+    def _on_heartbeat(self, beat: DiagnosticStatus) -> None:
+        if beat.name == "guard":
+            self._guard_state, self._last_beat = beat.message, time.monotonic()
+            if self.settings.lock_step:
+                self._answer()
+
+    def _on_features(self, message: JointState) -> None:
+        self._unanswered, self._last_features = message, time.monotonic()
+        self._answer()
+
+    def _answer(self) -> None:
+        message, tracker, lock_step = self._unanswered, self._tracker, self.settings.lock_step
+        if message is None or tracker is None or self._guard_state is None:
+            return
+        self._unanswered, now, stamp = None, time.monotonic(), message.header.stamp
+        features = messages.pick(message, "position", FEATURES)
+        if not np.isfinite(features[2:]).all():
+            self.complain_once(f"Dropping features without finite {FEATURES[2:]}")
+            return
+        duration = self._cadence.step_length(messages.seconds(stamp) if lock_step else now)
+        if duration is None:
+            return
+        if self._guard_state == topics.STOPPED:
+            tracker.restart()
+        may_move = self._guard_state == topics.READY and (
+            lock_step or now - self._last_beat < _SILENCE
+        )
+        self._publish(stamp, tracker.step(features, duration) if may_move else tracker.hold())
+        self.note_work(now)
+        self._note_error(math.hypot(*features[:2]))
+        if now - self._last_markers > _MARKER_PERIOD and self._markers.get_subscription_count():
+            self._last_markers = now
+            model = self._store.model
+            self._markers.publish(policy_markers(model, features, self.status(), self.settings))
+
+    def _publish(self, stamp: Time, velocities: Floats) -> None:
+        self._commands.publish(
+            messages.named_values(stamp, self.settings.joints, velocity=velocities)
+        )
+
+    def _note_error(self, error: float) -> None:
+        smoothed = self._error + _ERROR_SMOOTHING * (error - self._error)
+        self._error = error if math.isnan(self._error) else smoothed
+
+    def _running_tracker(self) -> Tracker:
+        if self._tracker is None:
+            raise InputError("the learner is still waiting for the guard")
+        return self._tracker
+
+    def _set_learning(self, learning: bool) -> str:
+        tracker = self._running_tracker()
+        if tracker.learning != learning:
+            tracker.learning = learning
+            tracker.interrupt()
+        return "Learning" if learning else "Frozen"
+
+    def _reset(self) -> str:
+        tracker = self._running_tracker()
+        tracker.controller, backup = self._store.reset(tracker.limits)
+        tracker.restart()
+        tracker.interrupt()
+        return f"Reset; the old policy is in {backup}" if backup else "Reset"
+
+    def _save_if_changed(self) -> None:
+        if self._store.unsaved and (self._saving is None or self._saving.done()):
+            self._saving = self._store.save()
+            self._saving.add_done_callback(self._report_failure)
+
+    def _report_failure(self, saving: Future[Path]) -> None:
+        if error := saving.exception():
+            self.complain_once(f"{error}; the previous file is untouched")
+
+
+def main() -> None:
+    run(LearnerNode)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+"""Standard messages to arrays and back."""
+
+import array
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from sensor_msgs.msg import Image, JointState
+from std_msgs.msg import Float64MultiArray, Header, MultiArrayDimension
+
+from rq_learning.arrays import Floats, Pixels
+from rq_learning.scara.limits import Limits
+
+
+def seconds(stamp: Time) -> float:
+    return float(stamp.sec + 1e-9 * stamp.nanosec)
+
+
+def stamp_at(time: float) -> Time:
+    whole, rest = divmod(round(time * 1e9), 10**9)
+    return Time(sec=whole, nanosec=rest)
+
+
+def named_values(stamp: Time, names: Sequence[str], **fields: Floats) -> JointState:
+    """Return a JointState, the standard message for stamped, named numbers."""
+    values: dict[str, Any] = {name: floats(each) for name, each in fields.items()}
+    return JointState(header=Header(stamp=stamp), name=list(names), **values)
+
+
+def pick(message: JointState, field: str, names: Sequence[str]) -> Floats:
+    """Return a field's values in the order of `names`; NaN for one that the message lacks."""
+    found = dict(zip(message.name, getattr(message, field), strict=False))
+    return np.array([found.get(name, math.nan) for name in names])
+
+
+def floats(values: Floats) -> list[float]:
+    """Return Python floats: rclpy silently serialises an int or a float32 as garbage."""
+    return [float(value) for value in values]
+
+
+def image_message(header: Header, rgb: Pixels) -> Image:
+    height, width = rgb.shape[:2]
+    message = Image(header=header, height=height, width=width, encoding="rgb8", step=3 * width)
+    message.data = array.array("B", rgb.tobytes())  # any other sequence is checked byte by byte
+    return message
+
+
+def limits_message(limits: Limits) -> Float64MultiArray:
+    message = Float64MultiArray(data=floats(np.ravel(limits)))
+    message.layout.dim = [
+        MultiArrayDimension(label=", ".join(Limits._fields), size=4, stride=8),
+        MultiArrayDimension(label="joint", size=2, stride=2),
+    ]
+    return message
+
+
+def limits_from(message: Float64MultiArray) -> Limits:
+    return Limits(*np.reshape(message.data, (4, 2)))

@@ -1,0 +1,139 @@
+"""Each node's parameters. A name that several nodes have means the same in all of them."""
+
+import re
+from dataclasses import dataclass
+
+from rq_learning.errors import InputError
+from rq_learning.learners.catalogue import ALGORITHMS
+from rq_learning.nodes import topics
+from rq_learning.scara.description import JOINTS
+from rq_learning.scara.limits import LimitSettings
+from rq_learning.scara.looks import DetectorSettings
+from rq_learning.scara.rig import View
+from rq_learning.scara.scene import SceneSettings
+from rq_learning.scara.tracker import Period, TrackerSettings
+from rq_learning.servos import SERVOS
+from rq_learning.settings import Settings, field_types, setting
+
+MAX_CONTROLLER_JOINTS = 255
+_ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
+
+
+def check_ros_name(what: str, name: str) -> None:
+    """Refuse a topic or namespace that ROS would."""
+    if not _ROS_NAME.fullmatch(name):
+        raise InputError(f"{what} must be letters, digits and _ between slashes, not {name!r}")
+
+
+@dataclass(frozen=True)
+class NodeSettings(Settings):
+    """What every node has."""
+
+    simulated: bool = setting(False, "The arm is the simulator's")
+    lock_step: bool = setting(False, "Each node answers each step once, with no wall-clock timing")
+    joints: tuple[str, ...] = setting(JOINTS, "The two joints to drive", length=2)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.joints[0] == self.joints[1]:
+            raise InputError(f"joints must name two different joints, not {list(self.joints)}")
+        if self.lock_step and not self.simulated:
+            raise InputError("lock_step turns the timeouts off, so it needs simulated")
+        for name in field_types(type(self)):
+            if name.endswith("_topic") and getattr(self, name) is not None:
+                check_ros_name(name, getattr(self, name))
+
+
+@dataclass(frozen=True)
+class JointStateSettings(NodeSettings):
+    """What the nodes that read joint states have."""
+
+    joint_states_topic: str = setting(topics.JOINT_STATES, "Where the driver publishes positions")
+    timeout: float = setting(0.2, "An input older than this stops the arm [s]", 0.05, 2)
+
+
+@dataclass(frozen=True)
+class Seed(Settings):
+    """What the nodes that draw random numbers have."""
+
+    seed: int | None = setting(None, "Fixes the ball's path and the exploration", 0, 2**63 - 1)
+
+
+@dataclass(frozen=True)
+class SimulatorSettings(SceneSettings, Period, Seed, NodeSettings):
+    """The simulator's parameters."""
+
+    frame_rate: float = setting(30.0, "Frames a second, in real time", 10, 120)
+    steps: int | None = setting(None, "In lock step, stand still after this many steps", 1)
+    gui: bool = setting(False, "Show the arm in a window")
+
+
+@dataclass(frozen=True)
+class FeatureExtractorSettings(DetectorSettings, View, JointStateSettings):
+    """The feature extractor's parameters."""
+
+    image_topic: str = setting(topics.CAMERA, "The camera's Image or CompressedImage topic")
+
+
+@dataclass(frozen=True)
+class LearnerSettings(TrackerSettings, View, Seed, NodeSettings):
+    """The learner's parameters."""
+
+    algorithm: str | None = setting(
+        None,
+        "The learner or servo; unset: the policy file's, else cq-plan",
+        choices=(*ALGORITHMS, *SERVOS),
+    )
+    algorithm_options: tuple[str, ...] | None = setting(
+        None, "Settings of a new learner or servo, each as name=value"
+    )
+    policy: str | None = setting(None, "The policy file to resume from and save to")
+    save_period: float = setting(10.0, "Time between saves of the policy [s]", 0.1, 86_400)
+    marker_frame: str = setting(topics.OPTICAL_FRAME, "The camera's optical frame, for rviz")
+    marker_depth: float = setting(0.19, "How far before the camera rviz draws [m]", 0.01, 10)
+
+
+@dataclass(frozen=True)
+class GuardSettings(LimitSettings, JointStateSettings):
+    """The guard's parameters."""
+
+    enable: bool = setting(False, "Allow motion from the start, without the enable service")
+    interface: str = setting("velocity", "The kind of controller", choices=tuple(topics.COMMANDS))
+    command_topic: str | None = setting(
+        None, f"The controller's topic; unset: {' or '.join(topics.COMMANDS.values())}"
+    )
+    controller_joints: tuple[str, ...] | None = setting(
+        None, "All the controller's joints in its order, if it cannot be asked; unset: joints"
+    )
+    description_topic: str = setting(topics.DESCRIPTION, "Where the URDF is published, if anywhere")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.controller_joints is not None:
+            self.check_controller_joints(self.controller_joints, "controller_joints")
+
+    @property
+    def driver_topic(self) -> str:
+        return self.command_topic or topics.COMMANDS[self.interface]
+
+    def check_controller_joints(self, names: tuple[str, ...], source: str) -> None:
+        """Refuse a controller that does not own each of our joints once."""
+        if any(names.count(joint) != 1 for joint in self.joints):
+            raise InputError(f"{source} {list(names)} must hold each of joints {list(self.joints)}")
+        if len(names) > MAX_CONTROLLER_JOINTS:
+            raise InputError(f"{source} has more than {MAX_CONTROLLER_JOINTS} joints")
+
+
+NODE_SETTINGS: dict[str, type[NodeSettings]] = {
+    "simulator": SimulatorSettings,
+    "feature_extractor": FeatureExtractorSettings,
+    "learner": LearnerSettings,
+    "guard": GuardSettings,
+}
+# A file never decides whether, or what, moves: these come from the command line.
+LAUNCH_ONLY = ("simulated", "lock_step", "enable", "steps", "gui")
+
+
+def owners(name: str) -> list[str]:
+    """Return the nodes that have a parameter."""
+    return [node for node, settings in NODE_SETTINGS.items() if name in field_types(settings)]

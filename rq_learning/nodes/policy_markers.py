@@ -1,0 +1,86 @@
+"""What the learner has learned, drawn over the image plane at the arm's current pose."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import cv2
+import numpy as np
+from visualization_msgs.msg import Marker, MarkerArray
+
+from rq_learning.arrays import Floats
+from rq_learning.learners.base import Learner
+from rq_learning.nodes.markers import Colour, marker
+from rq_learning.nodes.parameters import LearnerSettings
+
+_FIELD_SIDE = 7  # arrows
+_MAX_REGIONS = 16
+_NEARBY = 0.1  # share of each joint's range within which a region counts as being at this pose
+_BLUE, _ORANGE = (0.3, 0.6, 1.0, 0.8), (1.0, 0.6, 0.0, 1.0)
+_GREEN, _WHITE = (0.2, 0.9, 0.5, 1.0), (1.0, 1.0, 1.0, 1.0)
+
+
+def policy_markers(
+    model: Learner[Any] | None,
+    features: Floats,
+    status: Mapping[str, Any],
+    settings: LearnerSettings,
+) -> MarkerArray:
+    """Return the state as text and, for a learner, its regions and its action field."""
+    half, depth = settings.half_view, settings.marker_depth
+
+    def lines(name: str, width: float, colour: Colour, segments: list[Floats]) -> Marker:
+        ends = np.concatenate([np.empty((0, 2)), *segments])
+        points = np.c_[ends, np.full(len(ends), depth)]
+        return marker(settings.marker_frame, name, Marker.LINE_LIST, width * half, colour, points)
+
+    text = f"{status['algorithm']}: {status['state']}\nerror {status['error_mm']:.1f} mm"
+    above = (0, 0, -depth)
+    markers = [
+        marker(settings.marker_frame, "state", Marker.TEXT_VIEW_FACING, 0.03, _WHITE, above, text),
+        lines(
+            "view", 0.01, _WHITE, [_outline(half * np.array([[1, 1], [1, -1], [-1, -1], [-1, 1]]))]
+        ),
+    ]
+    if model is not None:
+        regions = model.region_points()
+        active = model.region_of(features) if np.isfinite(features).all() else None
+        nearby = _nearby(regions, features[2:], (model.high - model.low)[2:])
+        markers += [
+            lines("regions", 0.01, _BLUE, [_outline(regions[i]) for i in nearby if i != active]),
+            lines("active", 0.025, _ORANGE, [] if active is None else [_outline(regions[active])]),
+            lines("actions", 0.012, _GREEN, _action_arrows(model, features[2:], half)),
+        ]
+    return MarkerArray(markers=markers)
+
+
+def _nearby(regions: list[Floats], joints: Floats, ranges: Floats) -> list[int]:
+    """Return the regions that come closest to this pose."""
+    if not regions:
+        return []
+    starts = np.cumsum([0, *map(len, regions[:-1])])
+    offsets = (np.concatenate(regions)[:, 2:] - joints) / ranges
+    gaps = np.maximum(np.minimum.reduceat(offsets, starts), -np.maximum.reduceat(offsets, starts))
+    gaps = gaps.max(axis=1)
+    return [int(i) for i in np.argsort(gaps)[:_MAX_REGIONS] if gaps[i] < _NEARBY]
+
+
+def _outline(vertices: Floats) -> Floats:
+    """Return the segments round the vertices' shadow on the image plane; a cross for a point."""
+    if len(vertices) == 1:
+        return vertices[0, :2] + 0.002 * np.array([[-1, 0], [1, 0], [0, -1], [0, 1]])
+    corners = cv2.convexHull(vertices[:, :2].astype(np.float32)).reshape(-1, 2)
+    return np.stack([corners, np.roll(corners, 1, axis=0)], axis=1).reshape(-1, 2).astype(float)
+
+
+def _action_arrows(model: Learner[Any], joints: Floats, half: float) -> list[Floats]:
+    """Return an arrow for each of a grid of targets: right is joint 1 forward, down joint 2."""
+    spacing = 2 * half / _FIELD_SIDE
+    ticks = spacing * (np.arange(_FIELD_SIDE) - (_FIELD_SIDE - 1) / 2)
+    tails = np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2)
+    actions, _ = model.predict(np.c_[tails, np.tile(joints, (len(tails), 1))])
+    space: Any = model.action_space
+    shafts = 0.6 * spacing * actions / space.high
+    heads, across = tails + shafts, shafts[:, ::-1] * (0.2, -0.2)
+    barbs = heads - 0.3 * shafts
+    ends = [tails, heads, heads, barbs + across, heads, barbs - across]
+    return list(np.stack(ends, axis=1))

@@ -1,0 +1,144 @@
+"""The `simulator` node: it offers what a ros2_control arm and a webcam offer."""
+
+import math
+import time
+from collections import deque
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Image, JointState
+from std_msgs.msg import Float64MultiArray, Header, String
+from visualization_msgs.msg import Marker, MarkerArray
+
+from rq_learning.errors import InputError
+from rq_learning.nodes import messages, topics
+from rq_learning.nodes.base import LATCHED, GraphNode, stream_qos
+from rq_learning.nodes.markers import marker
+from rq_learning.nodes.parameters import SimulatorSettings
+from rq_learning.nodes.process import run
+from rq_learning.scara.description import scara_urdf
+from rq_learning.scara.rig import BALL_RADIUS
+from rq_learning.scara.scene import Scene
+from rq_learning.scara.world import PHYSICS_STEP, World
+
+_MARKER_PERIOD = 0.1  # [s]
+_TRAIL_POINTS = 150
+_LONGEST_CATCH_UP = 0.5  # [s]; after a longer stall the scene skips the time
+_STARTING_TIME = 3.0  # [s]
+_RED, _BLUE = (0.9, 0.1, 0.1, 1.0), (0.2, 0.5, 1.0, 1.0)
+
+
+class Simulator(GraphNode[SimulatorSettings]):
+    """Runs on the wall clock, or in lock step: one control period for each command."""
+
+    def __init__(self) -> None:
+        super().__init__("simulator", SimulatorSettings)
+        settings = self.settings
+        world = World(settings, settings.image_size, settings.gui)
+        self._scene = Scene(world, settings, settings.seed)
+        self._started = self._caught_up = time.monotonic()
+        self._commanded = False
+        self._steps = 0
+        self._trails: deque[Any] = deque(maxlen=_TRAIL_POINTS)
+        image_qos = stream_qos(settings.lock_step, history=1)
+        self._images = self.create_publisher(Image, topics.CAMERA, image_qos)
+        self._joints = self.create_publisher(JointState, topics.JOINT_STATES, self.qos)
+        self._truth = self.create_publisher(JointState, topics.GROUND_TRUTH, self.qos)
+        self._markers = self.create_publisher(MarkerArray, topics.SCENE_MARKERS, 1)
+        description = self.create_publisher(String, topics.DESCRIPTION, LATCHED)
+        description.publish(String(data=scara_urdf(settings.link_lengths)))
+        commands = topics.COMMANDS["velocity"]
+        self.create_subscription(Float64MultiArray, commands, self._on_command, self.qos)
+        self.every(_MARKER_PERIOD, self._refuse_rivals)
+        self.every(_MARKER_PERIOD, self._publish_markers)
+        if settings.lock_step:
+            self._ticks = self.create_publisher(Clock, "/clock", 1)
+            self._publish()
+        else:
+            self.every(1 / settings.frame_rate, self._on_frame_time)
+
+    @property
+    def _starting(self) -> bool:
+        return time.monotonic() - self._started < _STARTING_TIME
+
+    def finish(self) -> None:
+        self._scene.world.close()
+
+    def _on_command(self, message: Float64MultiArray) -> None:
+        velocities = np.array(message.data)
+        if velocities.shape != (2,) or not np.isfinite(velocities).all():
+            self.complain_once("Ignoring commands that are not two finite velocities")
+        elif not self.settings.lock_step:
+            self._catch_up()
+            self._commanded |= bool(velocities.any())
+            self._scene.command(velocities)
+        else:
+            self._scene.command(velocities)
+            # No command will answer a dropped frame, so that step goes by under the old one.
+            while self._steps < (self.settings.steps or math.inf):
+                self._scene.advance(self.settings.period)
+                if self._publish():
+                    break
+
+    def _on_frame_time(self) -> None:
+        self._catch_up()
+        self._publish()
+
+    def _catch_up(self) -> None:
+        """Advance to the wall clock. The ball waits for the other nodes to start."""
+        duration = (time.monotonic() - self._caught_up) // PHYSICS_STEP * PHYSICS_STEP
+        self._caught_up += duration
+        if duration and (self._commanded or not self._starting):
+            self._scene.advance(min(duration, _LONGEST_CATCH_UP))
+
+    def _publish(self) -> bool:
+        """Publish the sensors and the ground truth. Return whether there was a frame."""
+        started, scene = time.monotonic(), self._scene
+        stamp: Time = self.get_clock().now().to_msg()
+        if self.settings.lock_step:
+            stamp = messages.stamp_at(scene.time)
+            self._ticks.publish(Clock(clock=stamp))
+        state = {"position": scene.world.joints, "velocity": scene.world.velocities}
+        self._joints.publish(messages.named_values(stamp, self.settings.joints, **state))
+        truth = np.append(scene.tip, scene.target.position)
+        self._truth.publish(messages.named_values(stamp, topics.GROUND_TRUTH_NAMES, position=truth))
+        frame = scene.frame()
+        if frame is None:
+            return False
+        header = Header(stamp=stamp, frame_id=topics.OPTICAL_FRAME)
+        self._images.publish(messages.image_message(header, frame))
+        self._steps += 1
+        self.note_work(started)
+        return True
+
+    def _refuse_rivals(self) -> None:
+        """Leave a namespace that has an arm already: this graph's commands could reach it."""
+        if self._starting and self.count_publishers(self._joints.topic_name) > 1:
+            raise InputError(
+                f"another arm or simulator publishes {self._joints.topic_name}; "
+                "give this run its own namespace"
+            )
+
+    def _publish_markers(self) -> None:
+        if not self._markers.get_subscription_count():
+            self._trails.clear()
+            return
+        ball, tip = (*self._scene.target.position, BALL_RADIUS), (*self._scene.tip, BALL_RADIUS)
+        self._trails.append((ball, tip))
+        ball_trail, tip_trail = zip(*self._trails, strict=True)
+        markers = [
+            marker("base_link", "ball", Marker.SPHERE, 2 * BALL_RADIUS, _RED, ball),
+            marker("base_link", "ball trail", Marker.LINE_STRIP, 0.002, _RED, ball_trail),
+            marker("base_link", "tip trail", Marker.LINE_STRIP, 0.002, _BLUE, tip_trail),
+        ]
+        self._markers.publish(MarkerArray(markers=markers))
+
+
+def main() -> None:
+    run(Simulator)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,29 @@
+"""Turning the signals that end a process into a flag, so that it can end in order."""
+
+import signal
+from types import FrameType
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class StopRequest:
+    """Within this context a signal only sets `requested`; after it, signals are ignored."""
+
+    def __init__(self) -> None:
+        self.requested = False
+
+    def __enter__(self) -> "StopRequest":
+        for number in STOP_SIGNALS:
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+                signal.signal(number, self._request)
+        # `track` starts its nodes with these blocked, so that none lands in the imports.
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # Python drops its handlers as it exits, where a second Ctrl-C would kill it.
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+
+    def _request(self, number: int, frame: FrameType | None) -> None:
+        self.requested = True
