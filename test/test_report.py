@@ -27,9 +27,15 @@ def test_markdown_escapes_markup():
     ]
 
 
+def test_markdown_makes_no_links_and_leaves_units_alone():
+    table = report.markdown_table([{"error_mm [mm]": "[a](b) _c_"}])
+    assert table.splitlines()[::2] == ["| error_mm [mm] |", r"| [a]\(b) \_c\_ |"]
+
+
 def test_spread_counts_runs_that_never_got_there():
     assert report.spread([1500, 10, math.inf], 0) == "1,500 (10 to never)"
     assert report.spread([1, 2]) == "1.5 (1.0 to 2.0)"
+    assert report.spread([math.inf] * 2) == "never"
 
 
 def test_the_line_is_the_median():

@@ -1,15 +1,17 @@
-"""The options of every command that runs experiments over seeds."""
+"""What the commands that run experiments over seeds share: their options and their output."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from rq_learning.experiments.sweep import Sweep
+from rq_learning.settings import require_known
 
 Command = Callable[..., None]
+Experiment = Callable[[Sweep, Sequence[int], bool], str]
 
 FIRST_REPORT_SEED = 1000  # defaults were tuned on lower seeds
 QUICK_SEEDS = 2
@@ -64,3 +66,21 @@ def sweep_options(default_seeds: int, default_out: str = "results") -> Callable[
         return with_sweep
 
     return decorate
+
+
+def run_experiments(
+    experiments: Mapping[str, Experiment],
+    names: Sequence[str],
+    sweep: Sweep,
+    seeds: Sequence[int],
+    quick: bool,
+) -> None:
+    """Run those named, or else all. Print each one's tables, and write them to NAME.md."""
+    for name in names:
+        require_known(name, experiments, "experiment")
+    sweep.folder.mkdir(parents=True, exist_ok=True)
+    for name in dict.fromkeys(names or experiments):
+        page = f"## {name}\n\n{experiments[name](sweep, seeds, quick)}\n"
+        (sweep.folder / f"{name}.md").write_text(page, encoding="utf-8")
+        click.echo(page)
+    click.echo(f"Tables, figures and CSV files are in {sweep.folder}")

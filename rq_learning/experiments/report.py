@@ -19,7 +19,8 @@ Row = Mapping[str, Any]
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_MARKUP = re.compile(r"[\\`*_\[\]|<>&~]")
+# A bracket only makes a link when another follows it, and "_" inside a word is plain.
+_MARKUP = re.compile(r"[\\`*|<>&~]|(?<=\])[(\[]|(?<![a-z0-9])_|_(?![a-z0-9])")
 
 
 def write_csv(path: Path, rows: Sequence[Row]) -> None:
@@ -53,10 +54,10 @@ def number(value: float, decimals: int = 1) -> str:
 
 
 def spread(values: ArrayLike, decimals: int = 1) -> str:
-    """Return "median (least to greatest)"."""
+    """Return "median (least to greatest)", or just the figure if all agree."""
     runs = np.asarray(values, dtype=np.float64)
     least, median, most = (number(x, decimals) for x in (runs.min(), np.median(runs), runs.max()))
-    return f"{median} ({least} to {most})"
+    return median if least == most else f"{median} ({least} to {most})"
 
 
 def new_figure(

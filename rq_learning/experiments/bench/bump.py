@@ -50,7 +50,7 @@ def bump(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
             "name": name,
             "seed": seed,
             "settings": settings[name],
-            "degrees": 360 * (index + 0.5) / len(seeds) - 180,
+            "degrees": 360 * (index + 0.5) / len(seeds),
             "quick": quick,
         }
         for name in settings

@@ -10,8 +10,6 @@ import gymnasium as gym
 from rq_learning.experiments.bench.rigs import Options
 from rq_learning.experiments.evaluation import TRACKING
 from rq_learning.learners.catalogue import ALGORITHMS, learner_class
-from rq_learning.learners.planning.options import PlanningSettings
-from rq_learning.learners.planning.response import DRIFT_ORDER
 from rq_learning.scara.task import GOAL
 from rq_learning.servos import SERVOS
 
@@ -35,7 +33,7 @@ class DeepForm(NamedTuple):
 _MEMORIES = {
     "": (0, 0),
     " + 2 steps": (2, 2),
-    " + our memory": (PlanningSettings().memory, DRIFT_ORDER),
+    " + our memory": (7, 3),
 }
 DEEP = {
     algorithm + suffix: DeepForm(algorithm, *memory)
@@ -71,7 +69,7 @@ class Contender:
         if name in SERVOS:
             self.policy = _DrivenServo(name, self.env, seed, settings)
         elif name in ALGORITHMS:
-            goal = {"goal": GOAL} if (name, env_id) == (OURS, TRACKING) else {}
+            goal: Options = {"goal": GOAL} if (name, env_id) == (OURS, TRACKING) else {}
             self.policy = learner_class(name)(self.env, seed=seed, **goal | settings)
         else:
             from rq_learning.experiments.bench import deep  # an optional extra, and slow to load

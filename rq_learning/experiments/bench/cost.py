@@ -39,7 +39,6 @@ def cost(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
         "learners": [_learner_costs(name, seeds[0], 20 * scale) for name in ALGORITHMS],
         "others": [*_env_costs(seeds[0], 3 * scale), *_start_up_costs(1 if quick else 5)],
     }
-    sweep.folder.mkdir(parents=True, exist_ok=True)
     for name, rows in tables.items():
         report.write_csv(sweep.folder / f"cost_{name}.csv", rows)
     return "\n\n".join(map(report.markdown_table, tables.values()))

@@ -10,7 +10,7 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from rq_learning.experiments import report
 from rq_learning.experiments.bench import servo_tuning
-from rq_learning.experiments.bench.contenders import DEEP, LABELS, OURS, Contender
+from rq_learning.experiments.bench.contenders import DEEP, LABELS, OURS, Contender, deep_available
 from rq_learning.experiments.bench.rigs import Options
 from rq_learning.experiments.evaluation import EPISODES, TRACKING, tracking_score
 from rq_learning.experiments.sweep import Sweep
@@ -60,6 +60,8 @@ def curves(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
 
 def deep_curves(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
     """Learning curves of TD3, SAC and PPO, with and without memory, on the first 3 seeds."""
+    if not deep_available():
+        return "Not run: Stable-Baselines3 is not installed."
     runs = []
     for name in DEEP:
         last = 100 if quick else DEEP_STEPS[DEEP[name].algorithm]
@@ -97,12 +99,14 @@ def _errors(path: Path) -> dict[str, dict[int, list[float]]]:
 
 def _draw(folder: Path) -> None:
     """Draw both suites' curves that the folder holds, and of each deep learner the best form."""
-    errors = {}
+    errors: dict[str, dict[int, list[float]]] = {}
     for path in filter(Path.exists, (folder / "curves.csv", folder / "deep.csv")):
         errors |= _errors(path)
     final = {name: np.median(by_steps[max(by_steps)]) for name, by_steps in errors.items()}
-    for name in DEEP_STEPS.keys() & errors.keys():
-        del errors[max(name, name + key=final.__getitem__)]
+    for algorithm in DEEP_STEPS:
+        forms = [name for name in errors if name in DEEP and DEEP[name].algorithm == algorithm]
+        for name in sorted(forms, key=final.__getitem__)[1:]:
+            del errors[name]
     figure, (axes,) = report.new_figure(panel=(8.4, 4.4))
     for name, by_steps in errors.items():
         label, runs = LABELS.get(name, name), np.transpose(list(by_steps.values()))

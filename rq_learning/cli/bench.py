@@ -1,0 +1,38 @@
+"""`rq-learning bench`: compare PlanningClusterQ with servos and deep learners."""
+
+from collections.abc import Sequence
+
+import click
+
+from rq_learning.cli.sweep_options import run_experiments, sweep_options
+from rq_learning.experiments.sweep import Sweep
+
+
+@click.command()
+@click.argument("suites", nargs=-1, metavar="[SUITE]...")
+@sweep_options(default_seeds=20)
+def bench(suites: tuple[str, ...], sweep: Sweep, seeds: Sequence[int], quick: bool) -> None:
+    """Compare PlanningClusterQ with visual servos and with TD3, SAC and PPO.
+
+    Runs the suites named, or all of them:
+
+    \b
+    race      steps, CPU time and lost targets until the error is 10 mm
+    rigs      error on eight kinds of rig, beside servos tuned for each
+    bump      recovery after the camera is turned
+    curves    learning curves of ours and the servos
+    deep      learning curves of the deep learners
+    ablation  what clusters, local models, memory and planning add
+    pendulum  Pendulum-v1 against SAC
+    tasks     other Gymnasium tasks with continuous actions
+    cost      time and memory of steps, calls and start-up
+    """
+    # These load scipy and matplotlib, which --help does without.
+    from rq_learning.experiments.bench.contenders import deep_available
+    from rq_learning.experiments.bench.suites import SUITES
+
+    if not deep_available():
+        click.echo(
+            'TD3, SAC and PPO are left out; pip install "rq_learning[bench]" adds them.', err=True
+        )
+    run_experiments(SUITES, suites, sweep, seeds, quick)
