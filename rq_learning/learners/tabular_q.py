@@ -11,10 +11,9 @@ from rq_learning.errors import InputError
 from rq_learning.learners.action_levels import ActionLevels
 from rq_learning.learners.base import Learner, Step
 from rq_learning.learners.q_learning import QSettings, epsilon_greedy, q_update
-from rq_learning.regions.grid import Grid, counts_per_dimension
+from rq_learning.regions.grid import MAX_VALUES, Grid, counts_per_dimension
 from rq_learning.settings import setting
 
-MAX_VALUES = 1 << 26  # 512 MiB, of which only the visited part is ever touched
 PAPER_CELLS = 35
 DEFAULT_TABLE_SIZE = 1300  # 35 cells a side in two dimensions, 6 in four
 

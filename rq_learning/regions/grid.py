@@ -1,5 +1,6 @@
 """A box of states cut into equal hyperboxes."""
 
+import itertools
 import math
 from collections.abc import Collection, Sequence
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from rq_learning.arrays import Floats, Indices
 from rq_learning.errors import InputError
+
+MAX_VALUES = 1 << 26  # 512 MiB of numbers on a grid, of which only the visited part is touched
 
 
 def counts_per_dimension(counts: int | Sequence[int], dimensions: int, name: str) -> list[int]:
@@ -62,3 +65,30 @@ class Grid:
     def centres(self, cells: Indices) -> Floats:
         """Return the centre of each cell, one a row."""
         return self.origin + (np.transpose(np.unravel_index(cells, self.shape)) + 0.5) * self.widths
+
+
+class Lattice(Grid):
+    """A grid on the unit cube, whose cells' corners are the neighbouring states of Fig. 1."""
+
+    def __init__(self, shape: Sequence[int]) -> None:
+        super().__init__(np.zeros(len(shape)), np.ones(len(shape)), shape)
+        self._counts = np.array(shape)
+        self._corners = np.array(list(itertools.product((0.0, 1.0), repeat=len(shape))))
+        self._strides = np.cumprod([1, *(self._counts[:-1] + 1)])
+        self._corner_offsets = self._corners.astype(np.intp) @ self._strides
+
+    def neighbours(self, states: Floats) -> tuple[Indices, Floats]:
+        """Return the numbers of the vertices round each state, and their squared distances.
+
+        The unit of distance along each dimension is a cell's width.
+        """
+        position = states / self.widths  # as in `cell`, so that both round alike on an edge
+        lowest = np.minimum(position.astype(np.intp), self._counts - 1)
+        within = position - lowest
+        # ‖x − c‖² = ‖x‖² + (1 − 2x)·c, as each coordinate of a corner c is 0 or 1.
+        squares = (within**2).sum(axis=-1, keepdims=True) + (1 - 2 * within) @ self._corners.T
+        return (lowest @ self._strides)[..., None] + self._corner_offsets, squares
+
+    def corners(self, cells: Indices) -> Floats:
+        """Return the vertices of each cell, with shape (cells, 2ᴺ, N)."""
+        return self.centres(cells)[:, None] + (self._corners - 0.5) * self.widths
