@@ -1,4 +1,5 @@
 from glob import glob
+from xml.etree import ElementTree
 
 from setuptools import find_packages, setup
 
@@ -9,7 +10,7 @@ MESSAGES = ["diagnostic", "sensor", "trajectory", "visualization"]
 # The rest is in pyproject.toml. What stands here is what colcon reads.
 setup(
     name=NAME,
-    version="0.1.0",
+    version=ElementTree.parse("package.xml").findtext("version"),
     python_requires=">=3.10",
     license="Apache-2.0",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),

@@ -2,12 +2,11 @@
 
 import dataclasses
 import difflib
-import functools
 import math
 import numbers
 import types
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, get_args, get_origin
 
 import numpy as np
 import yaml
@@ -40,7 +39,7 @@ class Settings:
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
             try:
-                value = _converted(value, field_types(type(self))[field.name])
+                value = _converted(value, field.type)
                 value = _within_rules(value, field.metadata)
             except InputError as error:
                 raise InputError(f"{field.name} must be {error}, not {value!r}") from None
@@ -54,10 +53,9 @@ class Settings:
         return cls(**values)
 
 
-@functools.cache
 def field_types(group: type) -> dict[str, Any]:
     """Return the annotated type of each field of a settings class."""
-    return get_type_hints(group)
+    return {field.name: field.type for field in dataclasses.fields(group)}
 
 
 def require_known(name: object, known: Collection[str], what: str) -> None:

@@ -29,6 +29,8 @@ class _Commands(click.Group):
             raise click.UsageError(error.format_message()) from None  # one line, without the usage
         except (InputError, OSError) as error:
             raise click.ClickException(str(error)) from None
+        except ModuleNotFoundError as error:  # colcon installs no dependencies
+            raise click.ClickException(f"{error}; install it with pip") from None
 
 
 @click.group(cls=_Commands, context_settings={"show_default": True})

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -43,10 +44,10 @@ def make_env(arguments: dict[str, Any]) -> gym.Env[Any, Any]:
         raise InputError(f"cannot make {arguments['id']}: {' '.join(str(error).split())}") from None
 
 
-def check_outputs(*paths: Path | None) -> None:
-    """Refuse, before any work is done, files that could not be written or that collide."""
-    given = [path for path in paths if path is not None]
-    for path in given:
+def check_outputs(*paths: Path | None, keep: Sequence[str | Path | None] = ()) -> None:
+    """Refuse, before any work is done, outputs that cannot be written or would overwrite `keep`."""
+    for path in filter(None, paths):
         check_writable(path)
+    given = [Path(path).expanduser() for path in (*paths, *keep) if path is not None]
     if len({path.resolve() for path in given}) < len(given):
         raise InputError(f"{', '.join(map(str, given))} must be different files")

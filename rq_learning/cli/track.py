@@ -5,7 +5,6 @@ import math
 import os
 import sys
 import tempfile
-import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -61,12 +60,12 @@ def track(
         raise InputError("--fast, --video and --gui are for the simulator, not for --no-sim")
     if run["gui"] and not os.environ.get("DISPLAY"):
         raise InputError("--gui needs a screen, and DISPLAY is not set; try --video FILE")
-    options.check_outputs(video, picture, log)
     if video is not None:
         from rq_learning.experiments.video import check_video
 
         check_video(video, steps)
     graph = plan_graph(lock_step=fast, steps=steps, policy=policy and str(policy), **run)
+    options.check_outputs(video, picture, log, keep=[graph.values.get("policy"), run["params"]])
     if importlib.util.find_spec("rclpy") is None:
         raise InputError('track needs ROS 2: source yours, or pip install ".[standalone]"')
     with tempfile.TemporaryDirectory() as scratch:
@@ -90,24 +89,20 @@ def _run(graph: Graph, steps: float, log_path: Path, record: Path | None) -> tup
             recorder = stack.enter_context(recording(record))
         log = RunLog(stack.enter_context(log_path.open("w", newline="")))
         progress = stack.enter_context(tqdm(total=steps, unit="step", delay=0.1, disable=None))
-        first = last = math.inf
 
         def on_step(row: dict[str, float]) -> None:
-            nonlocal first, last
             if log.steps < steps:
-                last = time.monotonic()
-                first = min(first, last)
                 log.add(row)
                 if progress.update():
                     progress.set_postfix_str(f"error {log.error_mm(-_RECENT_STEPS):.1f} mm")
 
-        clean = run_graph(
+        clean, wall_time = run_graph(
             graph, lambda: Monitor(graph, on_step, recorder), lambda: log.steps >= steps
         )
     if log.steps > 1:
         click.echo(log.summary())
         if graph.values["lock_step"]:
-            click.echo(f"Speed: {log.duration / (last - first):.0f}× real time")
+            click.echo(f"Speed: {log.duration / wall_time:.0f}× real time")
     return clean, log.steps > 1
 
 

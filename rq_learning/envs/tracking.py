@@ -7,7 +7,6 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from rq_learning.errors import InputError
@@ -38,8 +37,6 @@ class TrackingEnv(gym.Env[Vector, Vector]):
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": round(1 / CONTROL_PERIOD)}  # noqa: RUF012
-    observation_space: Box
-    action_space: Box
 
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
         if render_mode is not None:
@@ -112,5 +109,5 @@ class TrackingEnv(gym.Env[Vector, Vector]):
         lost = seen is None or max(map(abs, true.tolist())) > self.rig.half_view
         offset = (true if seen is None else seen) + self.np_random.normal(0, self.rig.noise, 2)
         observation = np.concatenate([offset, self.arm.joints]).astype(np.float32)
-        space = self.observation_space
+        space: Any = self.observation_space
         return observation.clip(space.low, space.high), math.hypot(*true), lost

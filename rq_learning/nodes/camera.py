@@ -1,7 +1,7 @@
 """Subscribing to a camera in whatever way it publishes."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
@@ -10,7 +10,7 @@ from rq_learning.arrays import Pixels
 from rq_learning.nodes.base import GraphNode, stream_qos
 from rq_learning.scara.frames import decode_compressed, decode_raw
 
-Frame = Image | CompressedImage
+Frame: TypeAlias = Image | CompressedImage
 
 _TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 _MATCH_PERIOD = 0.25  # [s]

@@ -20,7 +20,7 @@ class ControllerJoints:
     def __init__(self, node: GraphNode[GuardSettings], command_topic: str) -> None:
         self._node = node
         self._controller = command_topic.rpartition("/")[0]
-        self._client = node.create_client(GetParameters, f"{self._controller}/get_parameters")
+        self._client: Any = node.create_client(GetParameters, f"{self._controller}/get_parameters")
         self._asked_at = math.inf
         self._question: Any = None
         self.names = node.settings.controller_joints or node.settings.joints

@@ -5,21 +5,31 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable
+from typing import NamedTuple
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from rq_learning.nodes.graph import Graph, node_environment
+from rq_learning.nodes.monitor import Monitor
 from rq_learning.signals import STOP_SIGNALS, StopRequest
 
 _POLL = 0.05  # [s]
 _EXIT_TIME = 10.0  # [s] for a node to stop the arm and save
 
 
-def run_graph(graph: Graph, make_monitor: Callable[[], Node], done: Callable[[], bool]) -> bool:
-    """Run until `done`, a signal, or the end of any node. Return whether all ended cleanly."""
+class Outcome(NamedTuple):
+    """Whether every node ended cleanly, and how long the steps took [s]."""
+
+    clean: bool
+    wall_time: float
+
+
+def run_graph(
+    graph: Graph, make_monitor: Callable[[], Monitor], done: Callable[[], bool]
+) -> Outcome:
+    """Run until `done`, a signal, or the end of any node."""
     if graph.values["simulated"] and graph.part == "all":
         os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     processes: dict[str, subprocess.Popen[bytes]] = {}
@@ -39,7 +49,7 @@ def run_graph(graph: Graph, make_monitor: Callable[[], Node], done: Callable[[],
             clean = _stop(processes)
             monitor.destroy_node()
             rclpy.shutdown()
-    return clean
+    return Outcome(clean, monitor.wall_time)
 
 
 def _start(graph: Graph, node: str) -> "subprocess.Popen[bytes]":

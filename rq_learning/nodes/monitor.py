@@ -32,7 +32,7 @@ class Monitor(SteadyNode):
         self._commands: deque[tuple[float, float, Floats]] = deque(maxlen=_KEPT_MESSAGES)
         self._features: dict[float, Floats] = {}
         self._truths: dict[float, Floats] = {}
-        self._first_time = math.inf
+        self._first_time = self._began = self._ended = math.inf
         qos = stream_qos(settings.lock_step, depth=100)
         self.create_subscription(JointState, topics.JOINT_VELOCITIES, self._on_command, qos)
         self.create_subscription(
@@ -46,9 +46,16 @@ class Monitor(SteadyNode):
         if recorder is not None:
             recorder.attach(self, graph)
 
+    @property
+    def wall_time(self) -> float:
+        """Time [s] from the first sign of a second step to the last step."""
+        return self._ended - self._began
+
     def _keeper(self, kept: dict[float, Floats], names: tuple[str, ...]) -> Callable[[Any], None]:
         def keep(message: JointState) -> None:
             kept[messages.seconds(message.header.stamp)] = messages.pick(message, "position", names)
+            if len(kept) > 1:
+                self._began = min(self._began, time.monotonic())
             if len(kept) > _KEPT_MESSAGES:
                 del kept[next(iter(kept))]
             self._join()
@@ -73,7 +80,7 @@ class Monitor(SteadyNode):
                 self._report(now - self._first_time, stamp, command)
 
     def _report(self, elapsed: float, stamp: float, command: Floats) -> None:
-        features = self._features[stamp]
+        features, self._ended = self._features[stamp], time.monotonic()
         truth = self._truths.get(stamp, np.full(4, math.nan))
         offset = truth[2:] - truth[:2] if self._settings.simulated else features[:2]
         row = {"time": elapsed, "error_mm": 1000 * math.hypot(*offset)}

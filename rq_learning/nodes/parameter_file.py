@@ -56,8 +56,10 @@ def _values(document: Any, namespace: str) -> dict[str, Any]:
         values = general if scope in ("", "**") else specific
         if values is specific and not fnmatchcase(namespace.strip("/"), scope):
             elsewhere.append(scope)
-        elif value not in (None, "", []) and values.setdefault(name, value) != value:
+        elif name in values and values[name] != value:
             raise InputError(f"{name} is set twice, to {values[name]!r} and to {value!r}")
+        elif value not in (None, "", []):
+            values[name] = value
     if elsewhere and not specific:
         raise InputError(f"it is for namespace /{elsewhere[0]}, but this run is in {namespace}")
     return general | specific

@@ -38,7 +38,9 @@ class PolicyStore:
             self._open()
         elif not settings.learning and self.algorithm not in SERVOS:
             raise InputError("learning is false, so policy must name a saved policy")
-        if self.model is None and self._options:
+        if (
+            self.model is None
+        ):  # checks the options, and imports now what would stall the loop later
             self._create(LimitSettings().limits([None, None]))
 
     @property

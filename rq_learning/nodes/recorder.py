@@ -4,7 +4,7 @@ import contextlib
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -21,7 +21,9 @@ from rq_learning.nodes.driver import DRIVERS
 from rq_learning.nodes.graph import Graph
 from rq_learning.nodes.parameters import GuardSettings
 
-_BAG_VERSION = 8  # the oldest that rosbags writes, and so the one that most ROS releases read
+_BAG_VERSION: Final = (
+    8  # the oldest that rosbags writes, and so the one that most ROS releases read
+)
 _QUEUE = 1000
 
 

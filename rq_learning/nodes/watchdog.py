@@ -33,7 +33,7 @@ class WatchdogLink:
             # In a session of its own, it outlives a kill or a Ctrl-Z of the whole job.
             self._process = subprocess.Popen(
                 [sys.executable, "-m", __name__, namespace, topic, str(timeout)],
-                stdin=far_end,
+                stdin=far_end.fileno(),
                 start_new_session=True,
             )
 

@@ -33,7 +33,7 @@ class ColourDetector:
     def find(self, rgb: Pixels) -> Detection | None:
         hsv = cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)
         mask = cv2.inRange(hsv, self._palest, (255, 255, 255))
-        mask &= cv2.LUT(cv2.extractChannel(hsv, 0), self._is_hue)
+        mask = cv2.bitwise_and(mask, cv2.LUT(cv2.extractChannel(hsv, 0), self._is_hue))
         outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         if not outlines:
             return None
@@ -67,7 +67,7 @@ class ArucoDetector:
         if hasattr(cv2.aruco, "ArucoDetector"):
             outlines, ids, _ = cv2.aruco.ArucoDetector(self._dictionary).detectMarkers(grey)
         else:  # OpenCV before 4.7, as in Ubuntu 22.04 and 24.04
-            outlines, ids, _ = cv2.aruco.detectMarkers(grey, self._dictionary)
+            outlines, ids, _ = cv2.aruco.detectMarkers(grey, self._dictionary)  # type: ignore[attr-defined]
         for outline, found in zip(outlines, () if ids is None else np.ravel(ids), strict=True):
             if found == self._id:
                 corners = outline.reshape(4, 2).astype(np.float64)

@@ -62,5 +62,6 @@ class Interlock:
             self.stop(reason)
 
     def _check_alive(self, name: str, silence: float) -> None:
-        if silence > DEATH_TIMEOUTS * self._timeout:
+        # Until all is ready the arm is still, and processes that are starting do stall.
+        if self._last_ready is not None and silence > DEATH_TIMEOUTS * self._timeout:
             self._latch(f"{name} died or froze")

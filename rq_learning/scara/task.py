@@ -1,6 +1,7 @@
 """The tracking task as a learner meets it, alike in the env, the ROS graph and a bag."""
 
 import math
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -16,8 +17,8 @@ GOAL = {0: 0.0, 1: 0.0}
 
 def tracking_spaces(
     half_view: float, lower: ArrayLike, upper: ArrayLike, max_velocity: ArrayLike
-) -> tuple[Box, Box]:
-    """Return the spaces of the features and of the two joint velocities."""
+) -> tuple[Any, Any]:
+    """Return the Box spaces of the features and of the two joint velocities."""
     # A learner needs bounds, so an endless joint counts as one turn each way.
     lower, upper = np.nan_to_num([lower, upper], neginf=-math.tau, posinf=math.tau)
     low = np.append([-half_view] * 2, lower).astype(np.float32)

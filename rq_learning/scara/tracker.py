@@ -41,7 +41,7 @@ class TrackerSettings(Period):
 
     learning: bool = setting(True, "False runs the policy frozen, with no exploration")
     gentle_steps: int = setting(
-        30, "Steps after enabling over which the speed rises from 30% to full", 0, 10_000
+        20, "Steps after enabling over which the speed rises from 30% to full", 0, 10_000
     )
     search_radius: float | None = setting(
         None,

@@ -1,0 +1,144 @@
+"""Whatever fails, the driver gets zero."""
+
+import math
+import os
+import signal
+import time
+
+import numpy as np
+import pytest
+from harness import wait_for_motion, wait_until
+
+import rq_learning
+
+STOP_TIME = 0.3  # [s]
+
+
+def moving_arm(lab, *options, **arm_options):
+    arm = lab.arm(**arm_options)
+    interface = "interface: trajectory" if arm_options.get("trajectory") else ""
+    run = lab.track_real("--enable", *options, parameters=interface)
+    wait_for_motion(arm)
+    time.sleep(0.5)
+    run.family()
+    return arm, run
+
+
+def stops_in_time(arm, fault, watch=0.8):
+    wait_for_motion(arm)
+    started = time.monotonic()
+    fault()
+    time.sleep(watch)
+    return arm.stop_time(started) <= STOP_TIME
+
+
+def stays_still(arm, duration=1.0):
+    seen = len(arm.commands)
+    time.sleep(duration)
+    return not arm.command.any() and not any(each.any() for _, each in arm.commands[seen:])
+
+
+@pytest.mark.parametrize("victim", ["learner", "feature_extractor", "guard", "watchdog", "track"])
+def test_a_kill_stops_the_arm_and_ends_the_run(lab, victim):
+    arm, run = moving_arm(lab)
+    assert stops_in_time(arm, lambda: os.kill(run.family()[victim], signal.SIGKILL))
+    assert run.wait() != 0
+    wait_until(lambda: not run.survivors())
+    assert not arm.command.any()
+    assert "Traceback" not in run.output
+
+
+def test_a_kill_of_the_whole_job_stops_the_arm(lab):
+    arm, run = moving_arm(lab)
+    assert stops_in_time(arm, lambda: os.killpg(run.popen.pid, signal.SIGKILL))
+
+
+def test_a_freeze_stops_the_arm_until_it_is_enabled_again(lab):
+    arm, run = moving_arm(lab)
+    arm.ball_speed = 0.01
+    for name, pid in run.family().items():
+        assert stops_in_time(arm, lambda pid=pid: os.kill(pid, signal.SIGSTOP)), name
+        os.kill(pid, signal.SIGCONT)
+        assert stays_still(arm), name
+        assert lab.call("guard/enable").success
+        wait_for_motion(arm)
+        time.sleep(0.3)
+
+
+@pytest.mark.parametrize("trajectory", [False, True])
+def test_a_silent_sensor_stops_the_arm_until_it_is_back(lab, trajectory):
+    arm, _ = moving_arm(lab, trajectory=trajectory)
+    arm.ball_speed = 0.01
+    for sensor in ("frames_on", "joint_states_on"):
+        started = time.monotonic()
+        if trajectory:  # its last point is the stop, and is reached a little later
+            setattr(arm, sensor, False)
+            time.sleep(0.8)
+            assert max(t for t, each in arm.commands if each.any()) - started <= STOP_TIME
+            assert not arm.command.any()
+        else:
+            assert stops_in_time(arm, lambda sensor=sensor: setattr(arm, sensor, False))
+        setattr(arm, sensor, True)
+        wait_for_motion(arm)
+        time.sleep(0.5)
+    assert not arm.faults
+
+
+def test_a_trajectory_controller_stops_with_nobody_left_to_tell_it(lab):
+    arm, run = moving_arm(lab, trajectory=True)
+    assert stops_in_time(arm, lambda: os.killpg(run.popen.pid, signal.SIGKILL))
+
+
+@pytest.mark.parametrize("how", ["ctrl-c", "ctrl-c twice", "sigterm"])
+def test_a_signal_ends_with_zero_and_a_saved_policy(lab, how):
+    arm, run = moving_arm(lab, "--policy", "arm.npz")
+    if how == "sigterm":
+        run.popen.terminate()
+    else:
+        run.press_ctrl_c()
+    if how == "ctrl-c twice":
+        time.sleep(0.05)
+        run.press_ctrl_c()
+    assert run.wait() == 0, run.output
+    assert not run.survivors()
+    assert arm.stop_time(0) < math.inf
+    assert rq_learning.load(lab.folder / "arm.npz").num_timesteps > 0
+    assert "Traceback" not in run.output
+
+
+def test_nothing_moves_until_enabled_and_stop_latches(lab):
+    arm = lab.arm()
+    run = lab.track_real()
+    wait_until(lambda: "Driving" in run.output)
+    assert stays_still(arm, 2.0)
+    assert arm.moved_at is None
+    assert lab.call("guard/enable").success
+    wait_for_motion(arm)
+    time.sleep(1.0)
+    first_second = [each for t, each in arm.commands if t < arm.moved_at + 1]
+    assert np.abs(first_second).max() < 0.6 * math.radians(50)
+    assert lab.call("guard/stop").success
+    time.sleep(0.1)
+    assert stays_still(arm)
+    assert lab.status("guard")["state"] == "stopped"
+    run.press_ctrl_c()
+    assert run.wait() == 0
+    (kept,) = (lab.folder / "ros_home" / "rq_learning").iterdir()  # though no file was named
+    assert rq_learning.load(kept).num_timesteps > 0
+
+
+def test_a_simulated_run_leaves_a_real_arm_alone(lab):
+    arm = lab.arm()
+    wired = f"command_topic: {lab.namespace}/velocity_controller/commands"
+    (lab.folder / "real.yaml").write_text(f"guard:\n  ros__parameters:\n    {wired}\n")
+    run = lab.track("--params", "real.yaml", "--steps", 20, "--enable")
+    assert run.wait() == 0, run.output
+    assert "ignores command_topic" in run.output
+    assert arm.commands == []
+
+
+def test_the_simulator_will_not_share_a_namespace_with_an_arm(lab):
+    lab.arm()
+    simulator = lab.node("simulator")
+    assert simulator.wait() == 1
+    assert "another arm or simulator" in simulator.output

@@ -1,0 +1,126 @@
+import subprocess
+import sys
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.typesys import Stores, get_typestore
+
+import rq_learning
+from rq_learning.experiments.evaluation import TRACKING, tracking_score
+
+
+@pytest.fixture(autouse=True)
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(line):
+    command = [sys.executable, "-m", "rq_learning.cli", *line.split()]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def refusal(line):
+    result = run(line)
+    assert result.returncode != 0
+    (message,) = result.stderr.splitlines()
+    return message
+
+
+def test_train_resumes_and_evaluate_scores_in_the_same_env(tmp_path):
+    trained = run("train --steps 100 --seed 0 --env-set camera_yaw=2 --log log.csv")
+    assert run("evaluate policy.npz").stdout == trained.stdout.splitlines(True)[-1]
+    assert float(trained.stdout.splitlines()[-1].split()[2]) < 7
+    assert (tmp_path / "log.csv").read_text().startswith("step,episode,return\n100,1,")
+    assert "after 110 steps" in run("train --steps 10").stdout
+
+
+def test_train_takes_any_env_and_settings():
+    bounds = "bounds=[[-2.4,-3,-0.21,-3],[2.4,3,0.21,3]]"
+    result = run(f"train --env CartPole-v1 --algorithm Q --set {bounds} --set gamma=0.8 --steps 50")
+    assert "Return:" in result.stdout, result.stderr
+    assert rq_learning.load("policy.npz").settings.gamma == 0.8
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("evaluate absent.npz", "absent.npz"),
+        ("evaluate damaged.npz", "damaged"),
+        ("evaluate other.npz --env ScaraTracking-v0", "the policy is for"),
+        ("train --policy damaged.npz", "damaged"),
+        ("train --policy other.npz --algorithm cq", "holds a q policy"),
+        ("train --policy other.npz --log other.npz", "different files"),
+        ("train --env Nothing-v0", "Nothing"),
+        ("train --set memry=1", "did you mean 'memory'"),
+        ("train --steps -1", "--steps"),
+        ("track --policy damaged.npz", "damaged"),
+        ("track --no-sim --policy other.npz", "other spaces"),
+        ("track --policy other.npz --log other.npz", "different files"),
+        ("track --params absent.yaml", "absent.yaml"),
+        ("track --algorithm magic", "algorithm must be one of"),
+        ("track --no-sim --fast", "for the simulator"),
+        ("track --video run.avi", ".gif or .mp4"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_overwrites_nothing(tmp_path, line, cause):
+    rq_learning.TabularQ(gym.make("Pendulum-v1")).save("other.npz")
+    (tmp_path / "damaged.npz").write_bytes((tmp_path / "other.npz").read_bytes()[:500])
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert cause in refusal(line)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def write_bag(folder, storage, command_topic="/velocity_controller/commands"):
+    """Record random moves as another program would: in real time, with the driver's commands."""
+    store = get_typestore(Stores.ROS2_HUMBLE)
+    make = {name.rpartition("/")[2]: kind for name, kind in store.types.items()}
+    env, rng, nothing = gym.make(TRACKING), np.random.default_rng(0), np.empty(0)
+    header = make["Header"](make["Time"](0, 0), "")
+    with Writer(folder, version=8, storage_plugin=storage) as bag:
+
+        def write(topic, time, message):
+            if topic not in topics:
+                topics[topic] = bag.add_connection(topic, message.__msgtype__, typestore=store)
+            bag.write(
+                topics[topic], int(time * 1e9), store.serialize_cdr(message, message.__msgtype__)
+            )
+
+        topics, now = {}, 1e9
+        for episode in range(20):
+            (observation, _), ended, now = env.reset(seed=episode), False, now + 5
+            while not ended:
+                names, action = ["dPx", "dPy", "theta1", "theta2"], rng.uniform(-0.3, 0.3, 2)
+                seen = make["JointState"](
+                    header, names, observation.astype(float), nothing, nothing
+                )
+                write("/tracking/features", now, seen)
+                layout = make["MultiArrayLayout"]([], 0)
+                write(command_topic, now + 0.001, make["Float64MultiArray"](layout, action))
+                observation, _, lost, timed_out, _ = env.step(action)
+                ended, now = lost or timed_out, now + 0.1
+
+
+@pytest.mark.parametrize("storage", list(StoragePlugin))
+def test_a_bag_teaches_tracking_unless_it_is_truncated(tmp_path, storage):
+    write_bag(tmp_path / "bag", storage)
+    assert run("train --bag bag").returncode == 0
+    error, lost = tracking_score(rq_learning.load("policy.npz"), gym.make(TRACKING), 3)
+    assert (error < 8, lost) == (True, 0)
+    (data,) = (tmp_path / "bag").glob("bag*")
+    data.write_bytes(data.read_bytes()[: data.stat().st_size // 2])
+    assert "truncated" in refusal("train --bag bag")
+
+
+def test_a_bag_without_commands_says_what_it_has(tmp_path):
+    write_bag(tmp_path / "bag", StoragePlugin.MCAP, "/other")
+    assert "/commands; it has ['/other', '/tracking/features']" in refusal("train --bag bag")
+
+
+def test_the_library_and_its_commands_import_no_ros():
+    program = (
+        "import sys, rq_learning, rq_learning.cli.train, rq_learning.cli.track;"
+        "rq_learning.PlanningClusterQ; assert not {'rclpy', 'std_msgs'} & set(sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
