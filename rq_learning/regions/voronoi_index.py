@@ -97,7 +97,7 @@ class NearestIndex:
     def _in_tree(self, point: Floats, limit: float) -> list[int]:
         if self._tree is None:
             settled = self._stretched(self.points[: self._settled])
-            self._tree = cKDTree(settled, balanced_tree=False, compact_nodes=False)
+            self._tree = cKDTree(settled, leafsize=64, balanced_tree=False)
         if limit == math.inf:
             return [int(self._tree.query(point, p=self._norm)[1])]
         # A ball costs half as much as a bounded `query`.
