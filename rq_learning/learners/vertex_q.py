@@ -16,15 +16,16 @@ from rq_learning.regions.effect import effect_shares
 from rq_learning.settings import Settings, setting
 
 STEPS_PER_FIT = 4
+INERTIA = 5.0  # steps' worth of weight that a triangle gives to staying as it is
 
 
 @dataclass(frozen=True)
 class VertexSettings(Settings):
     """Options of `RegionQ` and `ClusterQ`."""
 
-    step_size: float = setting(0.3, "1 − α of Eq. 10", 0, 1)
+    step_size: float = setting(0.5, "1 − α of Eq. 10", 0, 1)
     gamma: float = setting(0.2, "Discount for each step; raise it where rewards come late", 0, 1)
-    decay: float = setting(3.0, "λ of Eq. 12, with a region's size as the unit", 1e-3, 100)
+    decay: float = setting(2.5, "λ of Eq. 12, with a region's size as the unit", 1e-3, 100)
     noise: float = setting(0.3, "Standard deviation of exploration, over half the range", 0, 10)
     replay: int = setting(16, "Stored steps that are fitted again for each new one", 0, 64)
     peak_range: float = setting(2.0, "How far out a peak may stand; 1 is the action's limit", 1, 10)
@@ -111,8 +112,9 @@ class VertexQ(Learner[VertexSettingsT]):
         touched, places = np.unique(rows.ravel(), return_inverse=True)
         shared = (shares[..., None] * moves).reshape(rows.size, -1)
         sums = np.transpose([np.bincount(places, column) for column in shared.T])
-        # A vertex that many of the steps reach takes their mean, so that it cannot overshoot.
-        fitted = self.triangles[touched] + sums / (1 + np.bincount(places, shares.ravel()))[:, None]
+        # A mean, not a sum: a vertex that many of the steps reach must not overshoot.
+        weights = INERTIA + np.bincount(places, shares.ravel())
+        fitted = self.triangles[touched] + sums / weights[:, None]
         reach = self.settings.peak_range
         model.peak(fitted)[:] = _within(model.peak(fitted), -reach, reach)
         self.triangles[touched] = fitted
