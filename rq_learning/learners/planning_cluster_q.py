@@ -8,6 +8,7 @@ from rq_learning.errors import InputError
 from rq_learning.learners.base import Learner, Step
 from rq_learning.learners.planning.goal_planner import GoalPlanner
 from rq_learning.learners.planning.options import PlanningSettings
+from rq_learning.learners.planning.value_planner import ValuePlanner
 from rq_learning.learners.spaces import action_range
 
 # A fit has (observations + 1)·(actions + 1) terms, and costs their cube.
@@ -53,9 +54,11 @@ class PlanningClusterQ(Learner[PlanningSettings]):
         self._origin[list(goal)] = list(goal.values())
         bounds = (np.array([self.low, self.high]) - self._origin) / self._unit
         limits = (np.array([low, high]) - self._rest) / self._action_unit
-        if not goal:
-            raise InputError("PlanningClusterQ needs a goal, such as goal={0: 0.0, 1: 0.0}")
-        self._planner = GoalPlanner(self.settings, bounds, limits, np.array(sorted(goal)))
+        self._planner = (
+            GoalPlanner(self.settings, bounds, limits, np.array(sorted(goal)))
+            if goal
+            else ValuePlanner(self.settings, bounds, limits)
+        )
 
     def _checked_goal(self) -> dict[int, float]:
         goal = self.settings.goal or {}

@@ -9,22 +9,23 @@ from rq_learning.learners.base import Step
 from rq_learning.learners.planning.look_ahead import LocalModel, LookAhead
 from rq_learning.learners.planning.model_clusters import ModelClusters
 from rq_learning.learners.planning.options import PlanningSettings
-from rq_learning.learners.planning.shared_fit import SharedFit, regressors
+from rq_learning.learners.planning.regression import centring, regressors, robust_weight
+from rq_learning.learners.planning.shared_fit import SharedFit
 from rq_learning.learners.planning.stored import Stored
 from rq_learning.learners.planning.watch import Watch
 
-_PROBE = 0.7
-_DITHER = 1.5
-_DITHER_CAP = 0.4
+# The first moves' size, and the later noise when nothing is known of the gain.
+_PROBE, _DITHER = 0.7, 0.4
+# An error of this share of an action's effect is ordinary misfit, and no sign of a change.
+_TOLERATED = 0.15
 # The goal features stay near the goal, so they count for less in the clusters' distances.
 _FEATURE_WEIGHT = 0.2
 # A cluster's reach and the effect function's range, as shares of the visited states' spread.
-_RADIUS, _WIDTH = 0.6, 0.3
-_LOCAL = 0.3
-_LOCAL_DRIFT = 0.1
+_RADIUS, _WIDTH = 0.4, 0.3
 # Steps after a fresh start before the timing is trusted.
 _SETTLING = 30
-_KEPT_AFTER_ALARM = 6
+# The clusters' statistics go stale when H moves this far.
+_STALE = 0.3
 # The first step of an episode has no past that would explain its drift.
 _FIRST_STEP_TRUST = 0.25
 
@@ -32,7 +33,7 @@ _FIRST_STEP_TRUST = 0.25
 class GoalPlanner(Stored):
     """Works on scaled values: the goal and the resting action are 0, and half a range is 1."""
 
-    stored = ("fit", "clusters", "watch", "timing", "ranging", "steps")
+    stored = ("fit", "clusters", "watch", "timing", "ranging")
 
     def __init__(
         self, settings: PlanningSettings, bounds: Floats, limits: Floats, features: Indices
@@ -40,13 +41,12 @@ class GoalPlanner(Stored):
         self._settings, self._bounds, self._limits = settings, bounds, limits
         self._features = features
         dimensions, actions = bounds.shape[1], limits.shape[1]
-        self.fit = SharedFit((dimensions, features.size, actions), settings.memory, settings.slopes)
+        self.fit = SharedFit(dimensions, features, actions, settings)
         row_size = len(self.fit.weights) + features.size
-        self.clusters = ModelClusters(dimensions, settings.max_clusters, row_size)
+        self.clusters = ModelClusters(dimensions, settings.cluster_limit, row_size)
         self.watch = Watch(features.size)
         self.timing = self.fit.response.impulse.copy()  # the H behind the clusters' statistics
         self.ranging = np.zeros(dimensions, bool)  # seen between the bounds, unlike a flag
-        self.steps = 0
         self.metric = np.ones(dimensions)
         self.metric[features] = _FEATURE_WEIGHT if features.size < dimensions else 1
         self._order = self.fit.response.whitener.size - 1
@@ -68,9 +68,9 @@ class GoalPlanner(Stored):
         model = self._model_at(state)
         features, actions = self._recall(memory, state)
         # With no past, actions may be under way unseen, and a full correction would overshoot.
-        error = features[0] if memory[0] else features[0] / (1 + self._lateness)
+        error = features[0] / (1 if memory[0] else 1 + self.fit.response.lateness)
         changes = features[:-1] - features[1:]
-        action, _ = self._look_ahead.plan(model, error, changes, actions, self._limits)
+        action, _ = self._look_ahead.plan(model, error, changes, actions)
         if rng is None:
             return action
         return action + self._settings.exploration * self._exploration(model, rng)
@@ -79,43 +79,45 @@ class GoalPlanner(Stored):
         """Return minus the summed distances to the goal along the best plan from rest."""
         features, actions = self._recall(self.blank_memory(), state)
         _, errors = self._look_ahead.plan(
-            self._model_at(state), features[0], 0 * features[1:], actions, self._limits
+            self._model_at(state), features[0], 0 * features[1:], actions
         )
         return -float(np.linalg.norm(np.vstack([features[0], errors]), axis=1).sum())
 
     def update(self, step: Step, memory: Floats) -> None:
         """Learn from a scaled step."""
         state, after, fit = step.observation, step.next_observation, self.fit
-        # A step that ends on a bound was cut short by a wall, a joint limit or the image's edge.
-        on_bound = (np.abs(after - self._bounds) < 1e-6).any(axis=0)
-        self.ranging |= ~on_bound
-        self.steps += 1
-        if (on_bound & self.ranging).any():
-            return
         features, actions = self._recall(memory, state)
         features = np.concatenate([after[None, self._features], features])
         changes, actions = features[:-1] - features[1:], np.concatenate([[step.action], actions])
+        model, drive = self._model_at(state), fit.response.drives(actions)
+        effect = drive @ model.gain
+        error = fit.response.whitener @ changes - effect - model.drift
+        # +1 or -1 where the step ends on a bound: a wall, a joint limit or the image's edge.
+        walls = np.array([-1, 1]) @ (np.abs(after - self._bounds) < 1e-6)
+        self.ranging |= walls == 0
+        # A feature that a bound held back would have gone on, presumably as predicted.
+        held_back = error * (walls[self._features] * error < 0)
+        changes[0], error, walls[self._features] = changes[0] - held_back, error - held_back, 0
         trust = 1.0 if memory[0] else _FIRST_STEP_TRUST
         if fit.count >= _SETTLING:
-            drive, target = self._action_filter @ actions, fit.response.whitener @ changes
-            model, inputs = self._model_at(state), np.append(drive, 1)
-            effect = drive @ model.gain
-            error = target - effect - model.drift
+            if (walls * self.ranging).any():
+                return
+            inputs = np.append(drive, 1)
             variance = fit.noise / trust + float(inputs @ model.doubt @ inputs)
-            if self.watch.alarmed(effect, error, variance):
-                fit.forget(_KEPT_AFTER_ALARM)
+            if self.watch.alarmed(effect, error, variance + _TOLERATED**2 * (effect**2).mean()):
+                fit.forget(self.watch.steps_since_change)
                 self.clusters.forget()
                 self._prepare()
             elif self.watch.calm and fit.count > 2 * _SETTLING:
                 return  # a long rest must not wash out what motion taught
             else:
                 surprise = float(error @ error) / error.size / variance
-                weight = trust * min(8 / (6 + surprise), 1)
-                row = math.sqrt(weight) * np.append(regressors(drive, state), target)
+                row = np.append(regressors(drive, state), effect + model.drift + error)
+                row *= math.sqrt(trust * robust_weight(surprise))
                 self.clusters.add(self.metric * state, row, surprise, _RADIUS * self._spread)
-        if fit.add(state, changes, actions, trust):
-            if np.linalg.norm(fit.response.impulse - self.timing) > 0.3:
-                self.timing = fit.response.impulse.copy()
+        if fit.add(state, changes, actions, trust, model.gain):
+            if np.linalg.norm(fit.response.impulse - self.timing) > _STALE:
+                self.timing, fit.local_gains[:] = fit.response.impulse.copy(), 0
                 self.clusters.forget()
             self._prepare()
 
@@ -126,17 +128,9 @@ class GoalPlanner(Stored):
     def _prepare(self) -> None:
         """Work out what stays the same until the next refit."""
         fit, response = self.fit, self.fit.response
-        self._look_ahead = LookAhead(response, self._settings.horizon)
-        self._action_filter = response.action_filter()
-        self._lateness = float(np.arange(response.impulse.size) @ response.impulse**2)
+        self._look_ahead = LookAhead(response, self._settings.horizon, self._limits)
         self._spread = max(float(np.linalg.norm(self.metric * fit.spread)), 0.05)
-        # Where the gain has a slope it probably bends too, so clusters may differ most there.
-        local = _LOCAL**2 * fit.variances.reshape(self._limits.shape[1] + 1, -1)
-        local[:, 0] = local[:, 1:] @ fit.spread**2 + 1e-4 * local[:, 0]
-        if not self._settings.slopes:
-            local[:-1, 0] *= 1e4
-        local[-1, 0] += _LOCAL_DRIFT**2
-        self._local_precision = np.diag(1 / local.ravel())
+        self._local_precision = np.diag(1 / fit.local_variances())
 
     def _model_at(self, state: Floats) -> LocalModel:
         """Return the shared fit at `state`, corrected by the clusters near it."""
@@ -146,12 +140,10 @@ class GoalPlanner(Stored):
         weights = fit.weights.reshape(inputs, terms, -1)
         table = at_state @ weights
         doubt = at_state @ (fit.covariance.reshape(inputs, terms, inputs, terms) @ at_state)
-        if self._settings.local_models and self._settings.max_clusters > 1:
+        if self._settings.local_models and self._settings.cluster_limit > 1:
             moments = self.clusters.blend(self.metric * state, _WIDTH * self._spread)
             # The statistics are about the origin; the correction is fitted about the state.
-            shift = np.eye(size).reshape(inputs, terms, size)
-            shift[:, 1:] -= state[:, None] * shift[:, :1]
-            shift = shift.reshape(size, size)
+            shift = centring(state, inputs, size)
             moved = shift @ moments[:size]
             about_state = weights.copy()
             about_state[:, 0] = table
@@ -163,12 +155,12 @@ class GoalPlanner(Stored):
 
     def _exploration(self, model: LocalModel, rng: np.random.Generator) -> Floats:
         """Try each action there and back; from then on add noise that fades with the doubt."""
-        count, size = self.steps, len(model.gain)
+        count, size = self.fit.count, len(model.gain)
         if count < 2 * size:
             return _PROBE * (-1) ** count * np.eye(size)[count // 2]
         doubts = model.doubt.diagonal()[:-1]
         unsure = np.sqrt(doubts / ((model.gain**2).mean() + doubts))
-        return np.minimum(_DITHER * unsure, _DITHER_CAP) * rng.choice((-1.0, 1.0), size)
+        return _DITHER * unsure * rng.choice((-1.0, 1.0), size)
 
     def _recall(self, memory: Floats, state: Floats) -> tuple[Floats, Floats]:
         """Return the features, now and before, and the past actions."""

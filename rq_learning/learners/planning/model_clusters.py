@@ -31,7 +31,8 @@ class ModelClusters(Stored):
         """Return Σ μ·moments, with Eq. 12 taken on the distance to each cluster."""
         effects = effect(np.maximum(self.hulls.gaps(state), 0) ** 2, 1 / width**2)
         size = self.moments.shape[1]
-        return (effects @ self.moments.reshape(-1, size**2)[: effects.size]).reshape(size, size)
+        flat = effects @ self.moments.reshape(-1, size**2)[: len(self.hulls)]
+        return flat.reshape(*state.shape[:-1], size, size)
 
     def add(self, state: Floats, row: Floats, surprise: float, radius: float) -> None:
         """Give a step to a cluster, which reaches at most `radius` from its centre."""

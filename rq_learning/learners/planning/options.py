@@ -12,10 +12,17 @@ class PlanningSettings(Settings):
     goal: dict[int, float] | None = setting(
         None, "The value that each observation index should reach; without it, rewards are learned"
     )
-    max_clusters: int = setting(32, "Most clusters; the least used one merges to make room", 1, 256)
+    max_clusters: int | None = setting(
+        None, "Most clusters; by default 32 with goal, and 128 without", 1, 512
+    )
     local_models: bool = setting(True, "Each cluster corrects the fit over all data")
     slopes: bool = setting(True, "Within a fit, what an action does varies with the state")
     memory: int = setting(7, "Past steps that explain drift, lag and delay (with goal)", 0, 20)
-    horizon: int = setting(5, "Actions in a plan (with goal)", 1, 20)
+    horizon: int = setting(5, "Actions in a plan; at most two are used without goal", 1, 20)
     exploration: float = setting(1.0, "Scales the exploratory moves; 0 turns them off", 0, 2)
-    discount: float = setting(0.98, "γ of the vertices' values (without goal)", 0, 0.999)
+    discount: float = setting(0.99, "γ of the vertices' values (without goal)", 0, 0.999)
+
+    @property
+    def cluster_limit(self) -> int:
+        """`max_clusters`, or its default: values need finer regions than gains do."""
+        return self.max_clusters or (32 if self.goal else 128)

@@ -1,0 +1,42 @@
+"""The terms of the local models, and the heavy-tailed noise that makes their fits robust."""
+
+import math
+
+import numpy as np
+
+from rq_learning.arrays import Floats
+
+# Degrees of freedom of the errors' Student distribution.
+TAILS = 6.0
+
+
+def regressors(drives: Floats, offsets: Floats) -> Floats:
+    """Return (drive, 1) ⊗ (1, offset) along the last axis."""
+    one = np.ones((*drives.shape[:-1], 1))
+    products = (
+        np.concatenate([drives, one], axis=-1)[..., None]
+        * np.concatenate([one, offsets], axis=-1)[..., None, :]
+    )
+    return products.reshape(*drives.shape[:-1], -1)
+
+
+def log_likelihood(square: float, size: int) -> float:
+    """Return the log density, less a constant, of `size` standardised errors with that square."""
+    return -(TAILS + size) / 2 * math.log1p(square / TAILS)
+
+
+def robust_weight(surprise: Floats | float) -> Floats:
+    """Return how much a step counts, given its mean squared error over the expected one."""
+    return np.minimum((TAILS + 2) / (TAILS + surprise), 1)
+
+
+def centring(states: Floats, inputs: int, size: int) -> Floats:
+    """Return the matrices that move regressors from the origin to each of `states`.
+
+    They are `size` square, and leave alone whatever follows the `inputs` blocks of (1, offset).
+    """
+    *batch, dimensions = states.shape
+    shifts = np.tile(np.eye(size), (*batch, 1, 1))
+    for start in range(0, inputs * (dimensions + 1), dimensions + 1):
+        shifts[..., start + 1 : start + 1 + dimensions, start] = -states
+    return shifts
