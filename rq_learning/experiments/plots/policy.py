@@ -53,6 +53,7 @@ def policy_figure(cut: PolicySlice) -> Figure:
             _draw_field(panel, cut, actions[..., index], title, cmap="coolwarm")
     for panel in panels:
         panel.grid(False)
+        panel.locator_params(axis="x", nbins=6)
         panel.set(xlabel=cut.label(cut.axes[0]), xlim=cut.extent[:2])
         if len(cut.axes) == 2:
             panel.set(ylabel=cut.label(cut.axes[1]), ylim=cut.extent[2:])
