@@ -91,11 +91,15 @@ class VertexQ(Learner[VertexSettingsT]):
         triangles, shares = self.triangles[rows], effect_shares(squares, self.settings.decay)
         if self.settings.blend:
             triangles = model.blend(triangles, shares)[:, None]
-        futures = self.settings.gamma * batch.goes_on * self._best_values(batch.next_states)
+        futures = self._futures(batch)
         moves = self._moves(
             triangles, batch.actions[:, None], batch.rewards[:, None], futures[:, None]
         )
         self._credit(rows, shares, moves)
+
+    def _futures(self, batch: Batch) -> Floats:
+        """Return γ max Q of Eq. 10, taken in the next state."""
+        return self.settings.gamma * batch.goes_on * self._best_values(batch.next_states)
 
     def _moves(
         self, triangles: Floats, actions: Floats, rewards: Floats, futures: Floats
@@ -103,9 +107,12 @@ class VertexQ(Learner[VertexSettingsT]):
         """Return what each step alone would add to a triangle's peak and height."""
         values = model.q_value(triangles, actions, self._least_height)
         changes = model.q_change(values, rewards, futures, self.settings.step_size)
-        peaks = model.shifted_peak(triangles, actions, changes, self._least_height)
+        peaks = self._shifted_peak(triangles, actions, changes)
         peaks = model.replaced_peak(triangles, peaks, actions, values + changes)
         return np.concatenate([peaks - model.peak(triangles), changes[..., None]], axis=-1)
+
+    def _shifted_peak(self, triangles: Floats, actions: Floats, changes: Floats) -> Floats:
+        return model.shifted_peak(triangles, actions, changes, self._least_height)
 
     def _credit(self, rows: Indices, shares: Floats, moves: Floats) -> None:
         """Eq. 3: each neighbouring state takes its share of a step's move."""

@@ -20,6 +20,13 @@ def counts_per_dimension(counts: int | Sequence[int], dimensions: int, name: str
     return listed * (dimensions // len(listed))
 
 
+def wrapping_axes(wrap: Collection[int], dimensions: int) -> list[bool]:
+    """Return, for each dimension, whether `wrap` lists it."""
+    if not set(wrap) <= set(range(dimensions)):
+        raise InputError(f"wrap must list dimensions from 0 to {dimensions - 1}, not {wrap}")
+    return [axis in wrap for axis in range(dimensions)]
+
+
 class Grid:
     """Numbers the cells in row-major order. A state out of bounds counts for the nearest cell.
 
@@ -39,12 +46,10 @@ class Grid:
         wrap: Collection[int] = (),
         centred: bool = True,
     ) -> None:
-        if not set(wrap) <= set(range(low.size)):
-            raise InputError(f"wrap must list dimensions from 0 to {low.size - 1}, not {wrap}")
         self.shape = tuple(shape)
         self.size = math.prod(shape)
         self.widths = (high - low) / shape
-        wraps = [axis in wrap for axis in range(low.size)]
+        wraps = wrapping_axes(wrap, low.size)
         shifted = np.array(wraps) & (np.remainder(shape, 2) != centred)
         self.origin = low - shifted * self.widths / 2
         # Plain floats: for so few numbers a Python loop is several times faster than numpy.

@@ -6,14 +6,7 @@ from collections.abc import Collection
 import numpy as np
 
 from rq_learning.arrays import Floats
-from rq_learning.errors import InputError
-
-
-def wrapping_axes(wrap: Collection[int], dimensions: int) -> list[bool]:
-    """Return, for each dimension, whether `wrap` lists it."""
-    if not set(wrap) <= set(range(dimensions)):
-        raise InputError(f"wrap must list dimensions from 0 to {dimensions - 1}, not {wrap}")
-    return [axis in wrap for axis in range(dimensions)]
+from rq_learning.regions.grid import wrapping_axes
 
 
 class Chart:
