@@ -85,6 +85,13 @@ def test_the_search_goes_all_round_but_stays_near(gains):
     assert not search.command(path[-1], 0.1, LIMITS, gains).any()
 
 
+def test_a_search_that_strays_gives_up():
+    search, position, forward = Search(np.zeros(2), *REAL_EXTENT), np.zeros(2), np.ones(2)
+    while not search.given_up:
+        position = position - 0.1 * search.command(position, 0.1, LIMITS, forward)
+    assert np.abs(position).max() < REAL_EXTENT[0] + 0.2
+
+
 def test_trajectory_points_never_run_away_from_a_blocked_arm():
     stream, stuck = PointStream(np.zeros(2)), np.zeros(2)
     points = [stream.point(np.array([0.5, 0.0]), TICK, stuck, LIMITS) for _ in range(500)]

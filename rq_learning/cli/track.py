@@ -5,7 +5,7 @@ import math
 import os
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,7 @@ _RECENT_STEPS = 20
 )
 def track(
     fast: bool,
+    gui: bool,
     steps: int | None,
     policy: Path | None,
     video: Path | None,
@@ -56,9 +57,9 @@ def track(
 ) -> None:
     """Run the ROS 2 graph: the arm learns to follow the target."""
     steps = steps or (FAST_STEPS if fast else None)
-    if not run["sim"] and (fast or video or run["gui"]):
+    if not run["sim"] and (fast or video or gui):
         raise InputError("--fast, --video and --gui are for the simulator, not for --no-sim")
-    if run["gui"] and not os.environ.get("DISPLAY"):
+    if gui and not os.environ.get("DISPLAY"):
         raise InputError("--gui needs a screen, and DISPLAY is not set; try --video FILE")
     if video is not None:
         from rq_learning.experiments.video import check_video
@@ -70,19 +71,25 @@ def track(
         raise InputError('track needs ROS 2: source yours, or pip install ".[standalone]"')
     with tempfile.TemporaryDirectory() as scratch:
         log = log or (Path(scratch) / "run.csv" if picture or video else Path(os.devnull))
-        clean, logged = _run(graph, steps or math.inf, log, record)
+        clean, logged = _run(graph, steps or math.inf, log, record, gui)
         if logged:
             _draw(graph, log, picture, video)
     sys.exit(0 if clean else 1)
 
 
-def _run(graph: Graph, steps: float, log_path: Path, record: Path | None) -> tuple[bool, bool]:
+def _run(
+    graph: Graph, steps: float, log_path: Path, record: Path | None, gui: bool
+) -> tuple[bool, bool]:
     """Return whether the nodes ended cleanly, and whether any step was logged."""
     from rq_learning.nodes.launcher import run_graph
     from rq_learning.nodes.monitor import Monitor
 
     with ExitStack() as stack:
-        recorder = None
+        recorder = window = None
+        if gui:
+            from rq_learning.scara.window import Window
+
+            window = stack.enter_context(closing(Window(graph.settings(SimulatorSettings))))
         if record is not None:
             from rq_learning.nodes.recorder import recording
 
@@ -93,6 +100,8 @@ def _run(graph: Graph, steps: float, log_path: Path, record: Path | None) -> tup
         def on_step(row: dict[str, float]) -> None:
             if log.steps < steps:
                 log.add(row)
+                if window is not None:
+                    window.show(row)
                 if progress.update():
                     progress.set_postfix_str(f"error {log.error_mm(-_RECENT_STEPS):.1f} mm")
 

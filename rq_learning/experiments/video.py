@@ -17,6 +17,7 @@ from rq_learning.experiments.report import new_figure
 from rq_learning.scara import detector
 from rq_learning.scara.looks import DetectorSettings
 from rq_learning.scara.rig import Rig
+from rq_learning.scara.world import World
 
 # A GIF is built in memory.
 MAX_STEPS = {".gif": 1000, ".mp4": 36_000}
@@ -55,8 +56,6 @@ def write_video(log_path: Path, rig: Rig, period: float, path: Path) -> None:
 
 
 def _frames(log: Any, rig: Rig) -> Iterator[Pixels]:
-    from rq_learning.scara.world import World  # after the checks: PyBullet prints as it loads
-
     finder = detector.make_detector(DetectorSettings())
     with closing(World(rig, _VIEW_SIDE)) as world:
         for row, curve in zip(log, _error_curves(log), strict=True):

@@ -29,9 +29,9 @@ _REPEAT_REPORTS = 30
 _MAX_COMPLAINTS = 100
 
 
-def stream_qos(lock_step: bool, depth: int = 1, history: int = 1000) -> QoSProfile:
-    """Return a reliable profile. In lock step it keeps `history`, for late joiners."""
-    if lock_step:
+def stream_qos(keep: bool, depth: int = 1, history: int = 1000) -> QoSProfile:
+    """Return a reliable profile. With `keep`, late joiners get the last `history` messages."""
+    if keep:
         return QoSProfile(depth=history, durability=DurabilityPolicy.TRANSIENT_LOCAL)
     return QoSProfile(depth=depth)
 
@@ -68,7 +68,9 @@ class GraphNode(SteadyNode, Generic[NodeSettingsT]):
     def __init__(self, name: str, group: type[NodeSettingsT]) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self.settings = self._declare(group)
+        # In lock step no message may be missed; in any simulation, none that the log needs.
         self.qos = stream_qos(self.settings.lock_step)
+        self.logged_qos = stream_qos(self.settings.simulated)
         self._complaints: set[str] = set()
         self._waiting: tuple[str | None, int] = (None, 0)
         self._last_report = time.monotonic()

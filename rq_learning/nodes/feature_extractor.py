@@ -30,7 +30,7 @@ class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
         self._frame: Frame | None = None
         self._last_usable = -math.inf
         self._seen = False
-        self._features = self.create_publisher(JointState, topics.FEATURES, self.qos)
+        self._features = self.create_publisher(JointState, topics.FEATURES, self.logged_qos)
         self._debug = self.create_publisher(Image, topics.DEBUG_IMAGE, 1)
         self._joints = JointStates(self, self._extract)
         self._camera = Camera(self, self.settings.image_topic, self._on_frame)

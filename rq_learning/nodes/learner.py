@@ -43,7 +43,7 @@ class LearnerNode(GraphNode[LearnerSettings]):
         self._saving: Future[Path] | None = None
         self._last_beat = self._last_features = self._last_markers = -math.inf
         self._error = math.nan
-        self._commands = self.create_publisher(JointState, topics.JOINT_VELOCITIES, self.qos)
+        self._commands = self.create_publisher(JointState, topics.JOINT_VELOCITIES, self.logged_qos)
         self._markers = self.create_publisher(MarkerArray, topics.POLICY_MARKERS, 1)
         self.create_subscription(JointState, topics.FEATURES, self._on_features, self.qos)
         self.create_subscription(Float64MultiArray, topics.LIMITS, self._on_limits, LATCHED)

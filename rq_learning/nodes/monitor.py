@@ -33,7 +33,7 @@ class Monitor(SteadyNode):
         self._features: dict[float, Floats] = {}
         self._truths: dict[float, Floats] = {}
         self._first_time = self._began = self._ended = math.inf
-        qos = stream_qos(settings.lock_step, depth=100)
+        qos = stream_qos(settings.simulated, depth=100)
         self.create_subscription(JointState, topics.JOINT_VELOCITIES, self._on_command, qos)
         self.create_subscription(
             JointState, topics.FEATURES, self._keeper(self._features, FEATURES), qos
@@ -64,7 +64,7 @@ class Monitor(SteadyNode):
 
     def _on_command(self, message: JointState) -> None:
         stamp = messages.seconds(message.header.stamp)
-        now = stamp if self._settings.lock_step else time.monotonic()
+        now = stamp if self._settings.simulated else time.monotonic()
         self._commands.append(
             (stamp, now, messages.pick(message, "velocity", self._settings.joints))
         )

@@ -65,7 +65,6 @@ class SimulatorSettings(SceneSettings, Period, Seed, NodeSettings):
 
     frame_rate: float = setting(30.0, "Frames a second, in real time", 10, 120)
     steps: int | None = setting(None, "In lock step, stand still after this many steps", 1)
-    gui: bool = setting(False, "Show the arm in a window")
 
 
 @dataclass(frozen=True)
@@ -131,7 +130,7 @@ NODE_SETTINGS: dict[str, type[NodeSettings]] = {
     "guard": GuardSettings,
 }
 # A file never decides whether, or what, moves: these come from the command line.
-LAUNCH_ONLY = ("simulated", "lock_step", "enable", "steps", "gui")
+LAUNCH_ONLY = ("simulated", "lock_step", "enable", "steps")
 
 
 def owners(name: str) -> list[str]:

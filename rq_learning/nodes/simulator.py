@@ -36,16 +36,16 @@ class Simulator(GraphNode[SimulatorSettings]):
     def __init__(self) -> None:
         super().__init__("simulator", SimulatorSettings)
         settings = self.settings
-        world = World(settings, settings.image_size, settings.gui)
+        world = World(settings, settings.image_size)
         self._scene = Scene(world, settings, settings.seed)
         self._started = self._caught_up = time.monotonic()
-        self._commanded = False
+        self._ball_waits = settings.simulated  # in a launched run, for the other nodes to start
         self._steps = 0
         self._trails: deque[Any] = deque(maxlen=_TRAIL_POINTS)
         image_qos = stream_qos(settings.lock_step, history=1)
         self._images = self.create_publisher(Image, topics.CAMERA, image_qos)
         self._joints = self.create_publisher(JointState, topics.JOINT_STATES, self.qos)
-        self._truth = self.create_publisher(JointState, topics.GROUND_TRUTH, self.qos)
+        self._truth = self.create_publisher(JointState, topics.GROUND_TRUTH, self.logged_qos)
         self._markers = self.create_publisher(MarkerArray, topics.SCENE_MARKERS, 1)
         description = self.create_publisher(String, topics.DESCRIPTION, LATCHED)
         description.publish(String(data=scara_urdf(settings.link_lengths)))
@@ -59,10 +59,6 @@ class Simulator(GraphNode[SimulatorSettings]):
         else:
             self.every(1 / settings.frame_rate, self._on_frame_time)
 
-    @property
-    def _starting(self) -> bool:
-        return time.monotonic() - self._started < _STARTING_TIME
-
     def finish(self) -> None:
         self._scene.world.close()
 
@@ -72,7 +68,7 @@ class Simulator(GraphNode[SimulatorSettings]):
             self.complain_once("Ignoring commands that are not two finite velocities")
         elif not self.settings.lock_step:
             self._catch_up()
-            self._commanded |= bool(velocities.any())
+            self._ball_waits &= not velocities.any()
             self._scene.command(velocities)
         else:
             self._scene.command(velocities)
@@ -87,10 +83,10 @@ class Simulator(GraphNode[SimulatorSettings]):
         self._publish()
 
     def _catch_up(self) -> None:
-        """Advance to the wall clock. The ball waits for the other nodes to start."""
+        """Advance to the wall clock."""
         duration = (time.monotonic() - self._caught_up) // PHYSICS_STEP * PHYSICS_STEP
         self._caught_up += duration
-        if duration and (self._commanded or not self._starting):
+        if duration and not self._ball_waits:
             self._scene.advance(min(duration, _LONGEST_CATCH_UP))
 
     def _publish(self) -> bool:
@@ -115,7 +111,8 @@ class Simulator(GraphNode[SimulatorSettings]):
 
     def _refuse_rivals(self) -> None:
         """Leave a namespace that has an arm already: this graph's commands could reach it."""
-        if self._starting and self.count_publishers(self._joints.topic_name) > 1:
+        starting = time.monotonic() - self._started < _STARTING_TIME
+        if starting and self.count_publishers(self._joints.topic_name) > 1:
             raise InputError(
                 f"another arm or simulator publishes {self._joints.topic_name}; "
                 "give this run its own namespace"

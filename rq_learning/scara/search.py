@@ -9,10 +9,11 @@ from rq_learning.scara.limits import MARGIN, Limits, within_speed
 
 PATIENCE = 0.4  # [s] of standing still first, since most losses are brief occlusions
 PITCH = 0.3  # [rad] between the spiral's turns
-SPEED_SHARE = 0.6  # of the top speed
+SPEED_SHARE = 0.8  # of the top speed
 # Radius [rad] and timeout [s]. Only a simulated arm may roam, and go on for ever.
 REAL_EXTENT = (0.4, 10.0)
 SIMULATED_EXTENT = (2.5, math.inf)
+_STRAY = 0.1  # [rad] beyond the radius at which the search is called off
 _FOLLOWING_TIME = 0.3  # [s] in which the arm would close the gap to its point on the spiral
 
 
@@ -33,6 +34,8 @@ class Search:
     def command(self, position: Floats, duration: float, limits: Limits, gains: Floats) -> Floats:
         """Return the velocities for the next `duration` [s]."""
         self._elapsed += duration
+        if np.abs(position - self._centre).max() > self._radius + _STRAY:
+            self._timeout = 0  # the arm does not follow as expected
         if self._elapsed <= PATIENCE or self.given_up:
             return np.zeros(2)
         speed = SPEED_SHARE * limits.velocity

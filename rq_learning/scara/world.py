@@ -1,16 +1,20 @@
 """The PyBullet world: the arm's dynamics, the ball, and rendering."""
 
+import contextlib
 import math
 import tempfile
 from typing import Any
 
 import numpy as np
-import pybullet
 
 from rq_learning.arrays import Floats, Pixels
 from rq_learning.scara import description, detector, kinematics
 from rq_learning.scara.looks import DetectorSettings
+from rq_learning.scara.quiet import quiet
 from rq_learning.scara.rig import BALL_RADIUS, IMAGE_SIZE, Rig
+
+with quiet(2):
+    import pybullet
 
 PHYSICS_STEP = 1 / 240  # [s]
 _LIGHT: dict[str, Any] = {
@@ -30,7 +34,8 @@ class World:
         self.rig = rig
         self._image_size = image_size
         self._detector = detector.make_detector(DetectorSettings())
-        self._client = pybullet.connect(pybullet.GUI if gui else pybullet.DIRECT)
+        with quiet(1):
+            self._client = pybullet.connect(pybullet.GUI if gui else pybullet.DIRECT)
         self._call("setGravity", 0, 0, -9.81)
         self._call("setTimeStep", PHYSICS_STEP)
         self._load_arm()
@@ -44,7 +49,7 @@ class World:
         if gui:
             self._call("configureDebugVisualizer", pybullet.COV_ENABLE_GUI, 0)
             centre, distance, yaw, pitch = _OVERVIEW
-            self._call("resetDebugVisualizerCamera", distance, yaw, pitch, centre)
+            self._call("resetDebugVisualizerCamera", 0.6 * distance, yaw, pitch, centre)
         self.place(np.zeros(2))
 
     def place(self, joints: Floats) -> None:
@@ -93,9 +98,16 @@ class World:
         lens = pybullet.computeProjectionMatrixFOV(40, width / height, 0.1, 10)
         return np.ascontiguousarray(self._render(target, width, height, view, lens))
 
+    def show(self, joints: Floats, target: Floats) -> None:
+        """Update the window, unless the user has closed it."""
+        with contextlib.suppress(pybullet.error):
+            self.place(joints)
+            self._place_ball(target)
+
     def close(self) -> None:
         if pybullet.isConnected(self._client):
-            pybullet.disconnect(self._client)
+            with quiet(1):
+                pybullet.disconnect(self._client)
         self._client = -1  # PyBullet hands the old number to the next client
 
     def _call(self, name: str, *arguments: Any, **options: Any) -> Any:
@@ -125,11 +137,14 @@ class World:
         self.joints = np.array([state[0] for state in states])
         self.velocities = np.array([state[1] for state in states])
 
+    def _place_ball(self, target: Floats | None) -> None:
+        ball = (0, 0, -1) if target is None else (*target, BALL_RADIUS)
+        self._call("resetBasePositionAndOrientation", self._ball, ball, (0, 0, 0, 1))
+
     def _render(
         self, target: Floats | None, width: int, height: int, view: Any, lens: Any
     ) -> Pixels:
-        ball = (0, 0, -1) if target is None else (*target, BALL_RADIUS)
-        self._call("resetBasePositionAndOrientation", self._ball, ball, (0, 0, 0, 1))
+        self._place_ball(target)
         rgba = self._call(
             "getCameraImage",
             *(width, height, view, lens),

@@ -129,9 +129,8 @@ def latency(folder, seeds):
     for width, height in ((160, 120), (1280, 720)):
         with Lab(folder) as lab:
             delays = _frame_to_command(lab, width, height)
-        print(
-            f"{width}×{height}: median and 99th percentile {np.percentile(delays, [50, 99]).round(1)} ms"
-        )
+        median, worst = np.percentile(delays, [50, 99])
+        print(f"{width}×{height}: median {median:.1f} ms, 99th percentile {worst:.1f} ms")
 
 
 def _frame_to_command(lab, width, height):

@@ -1,0 +1,30 @@
+"""A live view of a simulated run. It has a world of its own, so a slow screen delays no frame."""
+
+import time
+from collections.abc import Mapping
+
+import numpy as np
+
+from rq_learning.scara.rig import Rig
+from rq_learning.scara.world import World
+
+_REFRESH = 0.05  # [s]
+
+
+class Window:
+    """Shows the arm and the ball where the log says that they are."""
+
+    def __init__(self, rig: Rig) -> None:
+        self._world = World(rig, gui=True)
+        self._shown_at = 0.0
+
+    def show(self, row: Mapping[str, float]) -> None:
+        if time.monotonic() - self._shown_at > _REFRESH:
+            self._world.show(
+                np.array([row["theta1"], row["theta2"]]),
+                np.array([row["target_x"], row["target_y"]]),
+            )
+            self._shown_at = time.monotonic()
+
+    def close(self) -> None:
+        self._world.close()
