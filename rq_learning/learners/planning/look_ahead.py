@@ -85,7 +85,7 @@ class LookAhead:
 
 def limited_minimum(hessian: Floats, gradient: Floats, limited: Floats, limits: Floats) -> Floats:
     """Minimise ½xᵀ·hessian·x + gradientᵀ·x, with limited·x between the two rows of `limits`."""
-    free: Floats = np.linalg.solve(hessian, -gradient)
+    free = np.linalg.solve(hessian, -gradient).astype(np.float64, copy=False)
     reached = limited @ free
     excess = np.concatenate([limits[0] - reached, reached - limits[1]])
     worst = excess.max()

@@ -81,8 +81,11 @@ class Response(Stored):
         sharp = np.eye(size)[delays]
         lagging = convolution(0.5 ** np.arange(size), size, delays.size).T
         lagging /= np.linalg.norm(lagging, axis=1, keepdims=True)
-        odds = np.concatenate([[-2.0 - self.delay], -1.0 * delays, -1.5 - delays])
-        return np.vstack([self.impulse, sharp, lagging]), odds
+        split = (sharp[:-1] + sharp[1:]) / 2**0.5
+        odds = np.concatenate(
+            [[-2.0 - self.delay], -1.0 * delays, -1.5 - delays, -1.0 - delays[:-1]]
+        )
+        return np.vstack([self.impulse, sharp, lagging, split]), odds
 
     def refine(
         self, changes: Floats, actions: Floats, gains: Floats, errors: Floats, precisions: Floats
