@@ -5,7 +5,7 @@
   ros__parameters:
     # The two joints to drive
     joints: ["joint1", "joint2"]
-    # Fixes the ball's path and the exploration (0 to 9.22337e+18)
+    # Fixes the ball's path and the exploration (0 to 4294967295)
     # seed:
     # Time between commands [s] (0.02 to 0.5)
     period: 0.1
@@ -18,7 +18,7 @@
 
 /**/simulator:
   ros__parameters:
-    # Lengths of the two links [m] (0.1 to 1)
+    # Lengths of the two links [m] (0.1 to 1.0)
     link_lengths: [0.3, 0.25]
     # Turn of the camera about its line of sight [rad] (-7 to 7)
     camera_yaw: 0.0

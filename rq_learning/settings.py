@@ -138,5 +138,5 @@ def _within_rules(value: Any, rules: Mapping[str, Any]) -> Any:
                 return choice
         raise InputError(f"one of {', '.join(rules['choices'])}")
     if isinstance(value, int | float) and not rules["low"] <= value <= rules["high"]:
-        raise InputError(f"between {rules['low']:g} and {rules['high']:g}")
+        raise InputError(f"between {rules['low']:.10g} and {rules['high']:.10g}")
     return value

@@ -12,7 +12,7 @@ from rq_learning.learners.policy_file import check_writable
 from rq_learning.settings import parse_assignments, require_known
 
 FILE = click.Path(dir_okay=False, path_type=Path)
-SEED = click.IntRange(0, 2**63 - 1)
+SEED = click.IntRange(0, 2**32 - 1)
 
 env_options = click.option(
     "--env-set",

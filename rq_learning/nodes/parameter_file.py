@@ -109,7 +109,7 @@ def default_file() -> str:
         lines += ["", f"{section}:", f"  {_SECTION}:"]
         for name, field in fields.items():
             rules = field.metadata
-            allowed = ", ".join(rules["choices"]) or f"{rules['low']:g} to {rules['high']:g}"
+            allowed = ", ".join(rules["choices"]) or f"{rules['low']} to {rules['high']}"
             comment = rules["description"] + ("" if "inf" in allowed else f" ({allowed})")
             lines += textwrap.wrap(
                 comment, 100, initial_indent="    # ", subsequent_indent="    # "

@@ -56,7 +56,7 @@ class JointStateSettings(NodeSettings):
 class Seed(Settings):
     """What the nodes that draw random numbers have."""
 
-    seed: int | None = setting(None, "Fixes the ball's path and the exploration", 0, 2**63 - 1)
+    seed: int | None = setting(None, "Fixes the ball's path and the exploration", 0, 2**32 - 1)
 
 
 @dataclass(frozen=True)

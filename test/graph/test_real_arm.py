@@ -2,6 +2,7 @@
 
 import math
 import time
+from pathlib import Path
 
 import mock_arm
 import numpy as np
@@ -13,12 +14,15 @@ from visualization_msgs.msg import Marker, MarkerArray
 import rq_learning
 
 TOP_SPEED = math.radians(50)
+MANUAL = (Path(__file__).parents[2] / "docs/connect-your-arm.md").read_text(encoding="utf-8")
+MANUAL_EXAMPLE = MANUAL.partition("`my_arm.yaml`:\n\n```yaml\n")[2].partition("```")[0]
 
 
 def test_two_arms_learn_side_by_side_through_both_interfaces(lab):
     with Lab(lab.folder) as other:
         arms = [lab.arm(seed=1), other.arm(trajectory=True, seed=2)]
-        lab.track_real("--enable", "--seed", 1, parameters="use_sim_time: true")
+        lab.parameter_file.write_text(MANUAL_EXAMPLE + "    use_sim_time: true\n")  # and no /clock
+        lab.track("--no-sim", "--enable", "--seed", 1, "--params", lab.parameter_file)
         other.track_real("--enable", "--seed", 2, parameters="interface: Trajectory")
         for arm in arms:
             wait_for_motion(arm)
