@@ -9,10 +9,10 @@ import numpy as np
 from rq_learning.arrays import Floats, Indices, NamedArrays
 from rq_learning.errors import InputError
 from rq_learning.learners.base import Step
-from rq_learning.learners.tabular_q import MAX_VALUES
 from rq_learning.learners.voronoi_batch import Batch
 from rq_learning.learners.voronoi_settings import VoronoiSettings
 from rq_learning.learners.voronoi_values import ElementValues
+from rq_learning.regions.grid import MAX_VALUES
 from rq_learning.regions.voronoi import VoronoiDivision
 
 DEFAULT_BUDGET = 256
@@ -20,13 +20,15 @@ MAX_BUDGET = 4000
 # A batch grows with the number of fits to solve, which keeps the cost of a step flat.
 SMALLEST_BATCH = 256
 BATCH_PER_ELEMENT = 8
-MOVE_RATE = 0.015  # share of the way to its states' mean that a centre goes at each visit
+CENTRE_MEMORY = 67, 0.5  # a centre follows the mean of its states, ever more slowly
 FIRST_SPLITS, SPLIT_RATE = 2, 0.15  # after t steps, 2 + 0.15 √t splits have fallen due
-MERGE_SHARE = 0.25  # of the worst element's error: a merge must cost less
+# A merge must cost less than this share of the worst element's error. Freer merging coarsens the
+# states where all goes well, and a good policy then decays.
+MERGE_SHARE = 0.005
 DOUBT = 6.0  # [standard errors] advantages closer than this are tried about equally often
 NOISE_MEMORY = 30_000, 0.3  # steps, plus a share of all steps
 NOVELTY = 3.0  # [mean |reward|] bonus for a first visit, a standard deviation from the centre
-NOVELTY_EVENTS = 100  # that many rewards out of the ordinary halve the bonus
+NOVELTY_EVENTS = 100  # that many events end the bonus
 LEAST_EXPLORATION = 0.1  # caps the weight of an action that the policy would hardly have taken
 LONGEST_HORIZON = 1000  # [steps]
 
@@ -90,7 +92,7 @@ class AdaptiveElements:
             batch, self._steps = Batch.of(self._steps, self._size), []
             counts = self._learn(batch)
             means = self._values.point_moments(len(counts))[:, -1]
-            self._division.move(means, -np.expm1(-MOVE_RATE * counts))
+            self._division.move(means, 1 - self._values.kept(counts, CENTRE_MEMORY))
             if self._totals.splits_due < FIRST_SPLITS + SPLIT_RATE * math.sqrt(self._totals.steps):
                 self._totals.splits_due += 1
                 self._merge_cheapest()
@@ -174,7 +176,7 @@ class AdaptiveElements:
 
     def _novelty(self, points: Floats, elements: Indices) -> Floats:
         """Return a bonus for reaching the unknown, which lasts while every step earns the same."""
-        size = NOVELTY * self._totals.reward_size / (1 + self._totals.events / NOVELTY_EVENTS)
+        size = NOVELTY * self._totals.reward_size * max(1 - self._totals.events / NOVELTY_EVENTS, 0)
         distances = self._division.distances(points, elements)
         return size * distances / np.sqrt(self._values.visits[elements] + 1)
 

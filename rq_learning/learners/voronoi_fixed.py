@@ -5,8 +5,8 @@ import numpy as np
 from rq_learning.arrays import Floats, NamedArrays
 from rq_learning.learners.base import Step
 from rq_learning.learners.q_learning import q_update
-from rq_learning.learners.tabular_q import MAX_VALUES
 from rq_learning.learners.voronoi_settings import MAX_FIXED_ELEMENTS, VoronoiSettings
+from rq_learning.regions.grid import MAX_VALUES
 from rq_learning.regions.voronoi_index import NearestIndex
 
 

@@ -41,15 +41,17 @@ class ElementValues:
         """Return V at each point, as that element sees it."""
         return self.value.predict(elements, _with_squares(points))[:, 0]
 
+    def kept(self, counts: Indices, memory: tuple[float, float]) -> Floats:
+        """Return the share of each element's past that outlasts its `counts` new visits."""
+        least, share = memory
+        return np.exp(-counts / (least + share * self.visits[: len(counts)]))
+
     def age(self, counts: Indices) -> None:
         """Count each element's new visits, and forget as much. An unvisited one keeps its fits."""
         live = slice(len(counts))
         self.visits[live] += counts
-        value_kept, advantage_kept = (
-            np.exp(-counts / (least + share * self.visits[live]))
-            for least, share in (VALUE_MEMORY, ADVANTAGE_MEMORY)
-        )
-        self.value.fade(value_kept)
+        self.value.fade(self.kept(counts, VALUE_MEMORY))
+        advantage_kept = self.kept(counts, ADVANTAGE_MEMORY)
         self.advantage.fade(advantage_kept)
         self.evidence[live] = self.evidence[live] * advantage_kept + counts
         self.errors[live] *= np.exp(-counts.sum() / ERROR_MEMORY)
