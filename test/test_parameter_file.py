@@ -70,8 +70,9 @@ def test_a_file_as_people_type_it_gives_the_clean_result(tmp_path, text, encodin
         ("1.0\n", "1.0\n    enable: true\n", "never by a file"),
         ("[a, b]", "[a]", "list of 2"),
         ("[a, b]", "[a, a]", "two different"),
-        ("[a, b]", "[a, b", "line"),
+        ("[a, b]", "[a, b", "line 3: expected"),
         ("guard", "/left/guard", "for namespace /left"),
+        (CLEAN, "", "it is empty"),
         (CLEAN, "just words", "must map node names"),
     ],
 )

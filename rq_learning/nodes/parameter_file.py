@@ -40,7 +40,15 @@ def read_parameters(path: Path, namespace: str) -> dict[str, Any]:
     try:
         if len(data) > MAX_BYTES:
             raise InputError(f"a parameter file may have {MAX_BYTES >> 20} MiB at most")
-        return _values(yaml.load(data, _Loader), namespace)
+        document = yaml.load(data, _Loader)
+        if document is None:
+            raise InputError("it is empty")
+        return _values(document, namespace)
+    except yaml.MarkedYAMLError as error:
+        mark = error.context_mark or error.problem_mark
+        raise InputError(
+            f"{path}: line {mark.line + 1 if mark else '?'}: {error.problem}"
+        ) from None
     except (InputError, yaml.YAMLError) as error:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from None
 
