@@ -17,7 +17,7 @@ from rq_learning.learners.planning.watch import Watch
 # The first moves' size, and the later noise when nothing is known of the gain.
 _PROBE, _DITHER = 0.7, 0.4
 # An error of this share of an action's effect is ordinary misfit, and no sign of a change.
-_TOLERATED = 0.15
+_TOLERATED = 0.07
 # The goal features stay near the goal, so they count for less in the clusters' distances.
 _FEATURE_WEIGHT = 0.2
 # A cluster's reach and the effect function's range, as shares of the visited states' spread.
@@ -28,6 +28,7 @@ _SETTLING = 30
 _STALE = 0.3
 # The first step of an episode has no past that would explain its drift.
 _FIRST_STEP_TRUST = 0.25
+_REACH = 1.5  # [full steps] to the farthest point that a plan aims at
 
 
 class GoalPlanner(Stored):
@@ -67,8 +68,7 @@ class GoalPlanner(Stored):
         """Return the first action of the best plan, plus exploration if given `rng`."""
         model = self._model_at(state)
         features, actions = self._recall(memory, state)
-        # With no past, actions may be under way unseen, and a full correction would overshoot.
-        error = features[0] / (1 if memory[0] else 1 + self.fit.response.lateness)
+        error = self._aim(features[0], model, bool(memory[0]))
         changes = features[:-1] - features[1:]
         action, _ = self._look_ahead.plan(model, error, changes, actions)
         if rng is None:
@@ -97,8 +97,8 @@ class GoalPlanner(Stored):
         self.ranging |= walls == 0
         # A feature that a bound held back would have gone on, presumably as predicted.
         held_back = error * (walls[self._features] * error < 0)
-        changes[0], error, walls[self._features] = changes[0] - held_back, error - held_back, 0
         trust = 1.0 if memory[0] else _FIRST_STEP_TRUST
+        changes[0], error, walls[self._features] = changes[0] - held_back, error - held_back, 0
         if fit.count >= _SETTLING:
             if (walls * self.ranging).any():
                 return
@@ -124,6 +124,19 @@ class GoalPlanner(Stored):
     def restore(self, arrays: NamedArrays) -> None:
         super().restore(arrays)
         self._prepare()
+
+    def _aim(self, error: Floats, model: LocalModel, has_past: bool) -> Floats:
+        """Return the part of the error that a plan should remove."""
+        response = self.fit.response
+        settling = 1 + response.lateness
+        if not has_past:
+            # Actions may be under way unseen, and then a full correction would overshoot.
+            error = error / settling
+        # The full pull of a far goal would drive every action to its limit for the slightest gain.
+        step = math.sqrt((model.gain**2).sum() + model.doubt.trace())
+        return error / max(
+            math.sqrt(error @ error) / (_REACH * step * (settling + response.ramp)), 1
+        )
 
     def _prepare(self) -> None:
         """Work out what stays the same until the next refit."""

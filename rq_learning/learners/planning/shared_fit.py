@@ -17,6 +17,7 @@ _RAMPS, _RAMP_STEPS = (0.0, 1.5, 4.0), 20
 _GAIN, _GAIN_SLOPE, _DRIFT, _DRIFT_SLOPE = 6.0, 0.4, 0.03, 0.03
 _FEATURE_SLOPE = 0.15  # the gain's change along a goal feature
 _LOCAL_DRIFT = 0.1  # a cluster's own drift, in units of the noise
+_TRAVELLED = 0.01  # the spread of a dimension at which its slope's prior may double
 # The noise counts as at least this share of a full action's effect.
 _NOISE_FLOOR = 0.02
 
@@ -49,11 +50,7 @@ class SharedFit(Stored):
         shares[:, 0], shares[-1], shares[-1, 0] = 1, _DRIFT_SLOPE, _DRIFT
         shares[:-1, 1 + goals] = _FEATURE_SLOPE
         shares[:, 1:] *= 1 if settings.slopes else 1e-6
-        # On the way to a goal, features and actions move together, so a slope along a feature
-        # would soak up any misfit and then mislead elsewhere. Those slopes keep a tight prior.
-        growth = np.full(shares.shape, 1e4 if settings.slopes else 1.0)
-        growth[:-1, 1 + goals] = 1
-        self._growth, self._slopes = growth.ravel(), settings.slopes
+        self._goals, self._slopes = goals, settings.slopes
         self._shares = shares.ravel() ** 2
         self._gain_rows = np.arange(actions) * (dimensions + 1)
         self.variances = _GAIN**2 * self._shares
@@ -175,7 +172,11 @@ class SharedFit(Stored):
         determined = np.maximum(1 - self.covariance.diagonal() / self.variances, 0)
         squares = ((self.weights - self.fallback) ** 2).mean(axis=1) / self.noise
         hold = min(2.0, (30 / size) ** 2 + 0.001)
-        self.variances = np.minimum(
-            (squares + hold * defaults) / (determined + hold), self._growth * defaults
-        )
+        # A slope may be steep only along a dimension that has been travelled. Never along a goal
+        # feature: it moves with the actions, so it would soak up misfit and mislead elsewhere.
+        growth = np.ones((self._gain_rows.size + 1, self.spread.size + 1))
+        growth[:, 1:] += self._slopes * (self.spread / _TRAVELLED) ** 2
+        growth[:-1, 1 + self._goals], growth[-1, 0] = 1, np.inf
+        evident = (squares + hold * defaults) / (determined + hold)
+        self.variances = np.minimum(evident, growth.ravel() * defaults)
         self.variances[self._gain_rows] = defaults[self._gain_rows]

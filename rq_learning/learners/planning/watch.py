@@ -8,9 +8,9 @@ from rq_learning.learners.planning.stored import Stored
 
 _KEPT = 0.93  # of the running sums, each step
 # [log odds] What each step costs the rival, the most that it can win, and what it needs.
-_HANDICAP, _BEST_STEP, _GAIN_ALARM = 0.3, 4.0, 10.0
+_HANDICAP, _BEST_STEP, _GAIN_ALARM = 0.1, 4.0, 10.0
 # Surprise is a squared error over its expected value.
-_SURPRISE_CAP, _SURPRISE_ALARM = 9.0, 6.5
+_SURPRISE_CAP, _SURPRISE_ALARM = 12.0, 7.0
 _CALM = 0.3
 _ECHO = 4  # [steps] that one false reading disturbs
 
