@@ -57,7 +57,7 @@ def test_train_takes_any_env_and_settings():
         ("train --steps -1", "--steps"),
         ("track --policy damaged.npz", "damaged"),
         ("track --no-sim --policy other.npz", "other spaces"),
-        ("track --policy other.npz --log other.npz", "different files"),
+        ("track --policy new.npz --log new.npz", "different files"),
         ("track --params absent.yaml", "absent.yaml"),
         ("track --algorithm magic", "algorithm must be one of"),
         ("track --no-sim --fast", "for the simulator"),

@@ -8,7 +8,7 @@ from typing import Any, Final
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from rclpy.serialization import serialize_message
+from rclpy.serialization import deserialize_message
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 from sensor_msgs.msg import JointState
@@ -55,15 +55,17 @@ class Recorder:
             node.resolve_topic_name(topic), f"{package}/msg/{kind.__name__}", typestore=self._types
         )
 
-        def write(message: Any) -> None:
-            self._writer.write(connection, self._time_of(message), serialize_message(message))
+        def write(data: bytes) -> None:
+            self._writer.write(connection, self._time_of(data, kind), data)
 
-        node.create_subscription(kind, topic, write, qos)
+        # As received: Jazzy's serialize_message appends spare bytes, which readers refuse.
+        node.create_subscription(kind, topic, write, qos, raw=True)
 
-    def _time_of(self, message: Any) -> int:
+    def _time_of(self, data: bytes, kind: Any) -> int:
         """Return the bag's time [ns]: of arrival, or in lock step the simulator's."""
         if not self._lock_step:
             return time.time_ns()
+        message = deserialize_message(data, kind)
         if hasattr(message, "header"):
             self._simulated_time = message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
         return self._simulated_time

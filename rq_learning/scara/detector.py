@@ -54,6 +54,8 @@ class ArucoDetector:
     """Finds one ArUco marker."""
 
     def __init__(self, settings: DetectorSettings) -> None:
+        if not hasattr(cv2, "aruco"):
+            raise InputError("target aruco needs OpenCV 4.7 or newer, or its contrib modules")
         name = "DICT_" + settings.aruco_dictionary.upper().removeprefix("DICT_")
         known = [each for each in dir(cv2.aruco) if each.startswith("DICT_")]
         require_known(name, known, "aruco_dictionary")
