@@ -11,8 +11,8 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
-from rq_learning.nodes.graph import Graph, node_environment, plan_graph
-from rq_learning.nodes.parameters import SimulatorSettings
+from rq_learning.nodes.graph import Graph, node_environment, plan_graph, refuse_stray_arguments
+from rq_learning.nodes.parameters import CONTROLLERS, SimulatorSettings
 from rq_learning.scara.description import scara_urdf
 from rq_learning.share import share_path
 
@@ -20,7 +20,7 @@ ARGUMENTS = {
     "sim": ("true", "The simulator, or with false a real arm and camera"),
     "enable": ("false", "Let a real arm move at once, without the enable service"),
     "rviz": ("true", "Open rviz2"),
-    "algorithm": ("", "q, rq, cq, cq-plan, vqe, servo, servo-ff or servo-rls"),
+    "algorithm": ("", f"One of {', '.join(CONTROLLERS)}"),
     "policy": ("", "The policy file to resume from and save to"),
     "params": ("", "A parameter file such as config/tracking.yaml"),
     "seed": ("", "Fixes the ball's path and the exploration"),
@@ -40,6 +40,8 @@ def generate_launch_description() -> LaunchDescription:
 
 def _start(context: LaunchContext) -> list[Any]:
     given = context.launch_configurations
+    typed = {argument.partition(":=")[0] for argument in context.argv}
+    refuse_stray_arguments(typed & set(given), ARGUMENTS)
 
     def flag(name: str) -> bool:
         return IfCondition(LaunchConfiguration(name)).evaluate(context)

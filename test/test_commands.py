@@ -124,3 +124,33 @@ def test_the_library_and_its_commands_import_no_ros():
         "rq_learning.PlanningClusterQ; assert not {'rclpy', 'std_msgs'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+OWN_ENV = """
+import gymnasium as gym
+import numpy as np
+
+class Tank(gym.Env):
+    observation_space = action_space = gym.spaces.Box(-1, 1, (1,))
+
+    def __init__(self, level=0.0, lasts=1e9):
+        self.level, self.lasts = level, lasts
+
+    def reset(self, seed=None, options=None):
+        return np.zeros(1, np.float32), {}
+
+    def step(self, action):
+        self.lasts -= 1
+        return np.zeros(1, np.float32), self.level if self.lasts >= 0 else np.nan, False, False, {}
+
+gym.register("Tank-v0", Tank, max_episode_steps=10)
+"""
+
+
+def test_an_env_of_ones_own_keeps_its_options_and_its_fault_loses_nothing(tmp_path):
+    (tmp_path / "tank.py").write_text(OWN_ENV)
+    options = "--env tank:Tank-v0 --algorithm q --env-set level=2 --env-set lasts=25"
+    assert "must be finite" in refusal(f"train {options}")
+    assert rq_learning.load("policy.npz").num_timesteps == 25
+    assert "--env MODULE:Tank-v0" in refusal("evaluate policy.npz")
+    assert "Return: 20.00" in run("evaluate policy.npz --env tank:Tank-v0 --episodes 2").stdout

@@ -31,8 +31,16 @@ def test_a_short_outage_holds_the_arm_and_a_long_one_latches(interlock):
 def test_a_frozen_or_restarted_process_latches_until_enabled(interlock, back_at, instance):
     assert not tick(interlock, back_at, learner=instance)
     assert not tick(interlock, back_at + 0.1, learner=instance)
-    interlock.enable()
+    interlock.enable(back_at + 0.1)
     assert tick(interlock, back_at + 0.2, learner=instance)
+
+
+def test_enabling_during_an_outage_lapses(interlock):
+    interlock.stop("stop was called")
+    interlock.enable(10.0)
+    for step in range(100, 160):
+        tick(interlock, step / 10, frames=False)
+    assert not tick(interlock, 16.0)
 
 
 def test_enabling_at_the_start_waits_for_a_late_camera():

@@ -97,3 +97,8 @@ def test_trajectory_points_never_run_away_from_a_blocked_arm():
     points = [stream.point(np.array([0.5, 0.0]), TICK, stuck, LIMITS) for _ in range(500)]
     assert points[0] == pytest.approx([0.5 * HORIZON, 0])
     assert np.abs(points).max() == pytest.approx(math.radians(50) * HORIZON)
+
+
+def test_trajectory_points_follow_an_arm_that_was_moved_by_hand():
+    point = PointStream(np.zeros(2)).point(np.zeros(2), TICK, np.array([0.9, 0.0]), LIMITS)
+    assert point == pytest.approx([0.9 - math.radians(50) * HORIZON, 0])

@@ -38,11 +38,7 @@ def evaluate(
     if path is None or (file and policy):
         raise InputError("give one policy file")
     model = load(path)
-    click.echo(
-        score(
-            model, options.env_arguments(env_id, env_options, model.env_arguments), episodes, seed
-        )
-    )
+    click.echo(score(model, options.env_arguments(env_id, env_options, model), episodes, seed))
 
 
 def score(

@@ -16,7 +16,7 @@ from rq_learning.cli import options
 from rq_learning.errors import InputError
 from rq_learning.experiments.run_log import RunLog
 from rq_learning.nodes.graph import PARTS, Graph, plan_graph
-from rq_learning.nodes.parameters import LearnerSettings, SimulatorSettings
+from rq_learning.nodes.parameters import CONTROLLERS, LearnerSettings, SimulatorSettings
 
 FAST_STEPS = 1000
 _RECENT_STEPS = 20
@@ -30,7 +30,7 @@ _RECENT_STEPS = 20
     "--steps", type=click.IntRange(1), help=f"[default: until Ctrl-C; --fast: {FAST_STEPS}]"
 )
 @click.option("--seed", type=options.SEED)
-@click.option("--algorithm", help="q, rq, cq, cq-plan, vqe, servo, servo-ff or servo-rls.")
+@click.option("--algorithm", help=f"One of {', '.join(CONTROLLERS)}.")
 @click.option("--policy", type=options.FILE, help="Resumed if it exists; saved to.")
 @click.option("--params", type=options.FILE, help="A ROS parameter file.")
 @click.option("--namespace", default="", help="Keeps several arms apart.")
@@ -94,7 +94,7 @@ def _run(
             from rq_learning.nodes.recorder import recording
 
             recorder = stack.enter_context(recording(record))
-        log = RunLog(stack.enter_context(log_path.open("w", newline="")))
+        log = stack.enter_context(closing(RunLog(log_path)))
         progress = stack.enter_context(tqdm(total=steps, unit="step", delay=0.1, disable=None))
 
         def on_step(row: dict[str, float]) -> None:

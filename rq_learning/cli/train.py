@@ -12,12 +12,11 @@ from rq_learning.cli import options
 from rq_learning.cli.evaluate import score
 from rq_learning.errors import InputError
 from rq_learning.experiments.episode_log import EpisodeLog
-from rq_learning.experiments.evaluation import TRACKING
 from rq_learning.learners.base import Learner, Step
 from rq_learning.learners.catalogue import ALGORITHMS, DEFAULT_ALGORITHM, create, load, require_same
 from rq_learning.learners.spaces import Spaces
 from rq_learning.scara.rig import View
-from rq_learning.scara.task import GOAL, tracking_spaces
+from rq_learning.scara.task import GOAL, TRACKING, tracking_spaces
 from rq_learning.scara.tracker import Period
 from rq_learning.settings import parse_assignments
 from rq_learning.signals import StopRequest
@@ -84,10 +83,10 @@ def train(
         _learn_from_bag(bag, namespace, parse_assignments(env_options), learner_for).save(policy)
         click.echo(f"Saved {policy}")
         return
-    arguments = options.env_arguments(env_id, env_options, saved.env_arguments if saved else None)
+    arguments = options.env_arguments(env_id, env_options, saved)
     with closing(options.make_env(arguments)) as env:
         model = learner_for(env, GOAL if arguments["id"] == TRACKING else None)
-        episodes = EpisodeLog(model.num_timesteps)
+        episodes = EpisodeLog(first_step := model.num_timesteps)
         with StopRequest() as stop, tqdm(total=steps, unit="step", disable=None) as progress:
 
             def on_step(step: Step) -> bool:
@@ -95,10 +94,15 @@ def train(
                 progress.update()
                 return not stop.requested
 
-            model.learn(steps, on_step).save(policy)
-    click.echo(f"Saved {policy} after {model.num_timesteps} steps")
-    if log is not None:
-        episodes.write(log)
+            try:
+                model.learn(steps, on_step)
+            finally:  # a fault in the env must not cost what was learned before it
+                progress.close()
+                if model.num_timesteps > first_step or not steps:
+                    model.save(policy)
+                    click.echo(f"Saved {policy} after {model.num_timesteps} steps")
+                    if log is not None:
+                        episodes.write(log)
     if not stop.requested:
         click.echo(score(model, arguments))
 
@@ -114,7 +118,7 @@ def _learn_from_bag(
     model: Learner[Any] = learner_for(
         Spaces(*tracking_spaces(recorded.half_view, lower, upper, velocity)), GOAL
     )
-    before = model.num_timesteps
+    model.notes["task"], before = TRACKING, model.num_timesteps
     for step in tqdm(bag, unit="step", disable=None):
         if step is None:
             model.start_episode()

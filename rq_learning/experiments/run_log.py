@@ -4,7 +4,7 @@ import array
 import csv
 import math
 from collections.abc import Mapping
-from typing import TextIO
+from pathlib import Path
 
 import numpy as np
 
@@ -12,8 +12,8 @@ import numpy as np
 class RunLog:
     """Writes steps as they come, so that a run that is cut short keeps its log."""
 
-    def __init__(self, file: TextIO) -> None:
-        self._writer = csv.writer(file)
+    def __init__(self, path: Path) -> None:
+        self._path = path
         self._errors = array.array("f")
         self._unseen = 0
         self.duration = 0.0  # [s] on the run's own clock
@@ -24,13 +24,19 @@ class RunLog:
 
     def add(self, row: Mapping[str, float]) -> None:
         """Log one step. NaN is written as an empty cell."""
-        if not self.steps:
+        if not self.steps:  # only now, so that a run that fails to start overwrites nothing
+            self._file = self._path.open("w", newline="")
+            self._writer = csv.writer(self._file)
             self._writer.writerow(["step", *row])
         cells = ("" if math.isnan(value) else round(value, 6) for value in row.values())
         self._writer.writerow([self.steps, *cells])
         self._errors.append(row["error_mm"])
         self._unseen += not row["seen"]
         self.duration = row["time"]
+
+    def close(self) -> None:
+        if self.steps:
+            self._file.close()
 
     def error_mm(self, first_step: int) -> float:
         """Return the mean error from `first_step` on, over the steps in which it is known."""

@@ -54,10 +54,13 @@ class Learner(ABC, Generic[SettingsT]):
         bounds: tuple[ArrayLike, ArrayLike] | None = None,
         **settings: Any,
     ) -> None:
+        if not (hasattr(env, "observation_space") and hasattr(env, "action_space")):
+            raise InputError(f"env must be a Gymnasium env, as gymnasium.make gives, not {env!r}")
         self.settings = self.settings_class.from_mapping(settings)
         self.observation_space, self.action_space = env.observation_space, env.action_space
         self.low, self.high = spaces.observation_range(self.observation_space, bounds)
         self.num_timesteps = 0
+        self.notes: dict[str, Any] = {}  # the caller's own JSON values, kept in the policy file
         self.rng = np.random.default_rng(seed)
         # `predict` draws from its own generator, so that it never alters the course of learning.
         self._predict_rng = np.random.default_rng(self.rng.integers(2**63))
@@ -216,6 +219,7 @@ class Learner(ABC, Generic[SettingsT]):
             "action_space": spaces.describe_space(self.action_space),
             "bounds": [self.low.tolist(), self.high.tolist()],
             "env": self.env_arguments,
+            "notes": dict(self.notes),
             "num_timesteps": self.num_timesteps,
             "rng": self.rng.bit_generator.state,
         }
@@ -229,7 +233,7 @@ class Learner(ABC, Generic[SettingsT]):
         model.num_timesteps = int(header["num_timesteps"])
         model._restore(arrays)
         model.rng.bit_generator.state = header["rng"]
-        model.env_arguments = header["env"]
+        model.env_arguments, model.notes = header["env"], dict(header["notes"])
         return model
 
     def _absorb(self, step: Step) -> None:

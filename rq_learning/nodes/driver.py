@@ -20,6 +20,7 @@ from rq_learning.scara.trajectory import HORIZON, PointStream
 
 # A stop is repeated for this long [s]; then the topic is left to whoever else drives the arm.
 STOP_BURST = 0.5
+_HOLD_TOLERANCE = 0.02  # [rad or m] that a joint which we hold may stray
 
 
 class Driver(ABC):
@@ -33,6 +34,15 @@ class Driver(ABC):
         self._publisher = node.create_publisher(self.message_type, topic, node.qos)
         self.topic = self._publisher.topic_name
         self.joints = ControllerJoints(node, self.topic)
+        self.renew_stop()
+
+    def renew_stop(self) -> None:
+        """Make the next `halt` speak again: the last stop may not have been heard."""
+        self._halted_at = math.inf
+
+    def fault(self) -> str | None:
+        """Say why it is not safe to go on, if it is not."""
+        return None
 
     def connected(self, now: float) -> bool:
         """Whether something listens, and we know the layout of its commands."""
@@ -61,7 +71,7 @@ class Driver(ABC):
         """Move at `velocity`, `duration` [s] after the last call."""
 
     @abstractmethod
-    def halt(self, now: float, duration: float) -> None:
+    def halt(self, now: float, duration: float, limits: Limits) -> None:
         """Stop at once. It is called on every tick in which the arm may not move."""
 
     def _among(self, others: Floats, ours: Floats) -> list[float]:
@@ -74,13 +84,12 @@ class VelocityDriver(Driver):
     """A forward controller, which holds its last command for ever."""
 
     message_type = Float64MultiArray
-    _halted_at = math.inf
 
     def send(self, velocity: Floats, duration: float, limits: Limits) -> None:
-        self._halted_at = math.inf
+        self.renew_stop()
         self._publish(velocity)
 
-    def halt(self, now: float, duration: float) -> None:
+    def halt(self, now: float, duration: float, limits: Limits) -> None:
         self._halted_at = min(self._halted_at, now)
         if now - self._halted_at < STOP_BURST:
             self._publish(np.zeros(2))
@@ -100,24 +109,32 @@ class TrajectoryDriver(Driver):
     def needed_joints(self) -> tuple[str, ...]:
         return self.joints.names
 
+    def fault(self) -> str | None:
+        if self._stream is None:
+            return None
+        strayed = np.abs(self._states.positions(self._names) - self._held) > _HOLD_TOLERANCE
+        moved = set(np.array(self._names)[strayed].tolist()) - set(self._node.settings.joints)
+        if moved or self._names != self.joints.names:
+            self._stream = None  # a point would snatch that joint back
+            return f"{', '.join(sorted(moved))} moved" if moved else "the controller changed"
+        return None
+
     def send(self, velocity: Floats, duration: float, limits: Limits) -> None:
         measured = self._states.positions(self._node.settings.joints)
         if self._stream is None:
             self._stream = PointStream(measured)
             self._names, self._held = self.joints.names, self._states.positions(self.joints.names)
-        self._publish(self._stream.point(velocity, duration, measured, limits))
-
-    def halt(self, now: float, duration: float) -> None:
-        if self._stream is not None and self._names == self.joints.names:
-            self._publish(self._stream.advance(duration))
-        self._stream = None
-
-    def _publish(self, positions: Floats) -> None:
+        positions = self._stream.point(velocity, duration, measured, limits)
         point = JointTrajectoryPoint(
             positions=self._among(self._held, positions),
             time_from_start=Duration(nanosec=round(HORIZON * 1e9)),
         )
         self._publisher.publish(JointTrajectory(joint_names=list(self._names), points=[point]))
+
+    def halt(self, now: float, duration: float, limits: Limits) -> None:
+        if self.fault() is None and self._stream is not None:
+            self.send(np.zeros(2), duration, limits)
+        self._stream = None
 
 
 DRIVERS: dict[str, type[Driver]] = {"velocity": VelocityDriver, "trajectory": TrajectoryDriver}

@@ -1,9 +1,10 @@
 """Which processes make up a run, with which arguments. `ros2 launch` and `track` share it."""
 
+import difflib
 import json
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from rq_learning.nodes.parameters import (
     LearnerSettings,
     NodeSettings,
     check_ros_name,
+    owners,
 )
 from rq_learning.nodes.policy_store import PolicyStore
 from rq_learning.settings import SettingsT, field_types, require_known
@@ -100,6 +102,15 @@ def plan_graph(
     values = {name: value for name, value in values.items() if name not in _HARDWARE}
     sim_name = f"sim_{os.getpid()}" if values.get("lock_step") else "sim"
     return Graph(f"{namespace.rstrip('/')}/{sim_name}", part, values)
+
+
+def refuse_stray_arguments(names: Iterable[str], known: Collection[str]) -> None:
+    """Refuse launch arguments that were meant for us; launch itself ignores unknown ones."""
+    for name in set(names) - set(known):
+        if owners(name.lower()) and name.lower() not in known:
+            raise InputError(f"{name} is not a launch argument; set it in the file given as params")
+        if difflib.get_close_matches(name.lower(), known, cutoff=0.7):
+            require_known(name, known, "launch argument")
 
 
 def node_environment() -> dict[str, str]:

@@ -46,7 +46,7 @@ class Guard(GraphNode[GuardSettings]):
         self._watchdog = None
         inputs = ["joint states", "commands", "controller"]
         if settings.interface == "velocity" and not settings.simulated:
-            inputs.append("watchdog")
+            inputs.append("the watchdog's link")
             self._watchdog = WatchdogLink(
                 self.get_namespace(), self._driver.topic, settings.timeout
             )
@@ -78,7 +78,8 @@ class Guard(GraphNode[GuardSettings]):
 
     def finish(self) -> None:
         if self._linked:
-            self._driver.halt(time.monotonic(), TICK)
+            self._driver.renew_stop()
+            self._driver.halt(time.monotonic(), TICK, self._governor.limits)
             time.sleep(_DELIVERY_TIME)
         if self._watchdog is not None:
             self._watchdog.close()
@@ -86,12 +87,14 @@ class Guard(GraphNode[GuardSettings]):
     def _enable(self) -> str:
         if self._interlock.stop_reason:
             self._wanted = np.zeros(2)
-            self._interlock.enable()
-        self._set_state(self.settings.lock_step)
-        return "Enabled"
+            self._interlock.enable(time.monotonic())
+            self._set_state(self.settings.lock_step)
+        missing = self.waiting_for()
+        return f"Enabled, and waiting for {missing}" if missing else "Enabled"
 
     def _stop(self) -> str:
         self._interlock.stop("stop was called")
+        self._driver.renew_stop()
         self._set_state(False)
         if not self.settings.lock_step:
             self._tick()
@@ -149,19 +152,25 @@ class Guard(GraphNode[GuardSettings]):
                 self._link()
         if connected and self._linked:
             self._interlock.heard_input("controller", now)
+        if not connected or now - joints_arrival > self.settings.timeout:
+            self._driver.renew_stop()
+        if fault := self._driver.fault():
+            self._interlock.stop(fault)
         self._feed_watchdog(now)
         self._set_state(self._interlock.may_move(now) and connected)
         if self._state == topics.READY:
             self._send(duration)
         elif self._linked:
             self._governor.halt()
-            self._driver.halt(now, duration)
+            self._driver.halt(now, duration, self._governor.limits)
 
     def _feed_watchdog(self, now: float) -> None:
         length = len(self._driver.joints.names) if self._linked else 0
-        if self._watchdog is not None and self._watchdog.exchange(length):
-            self._interlock.heard_input("watchdog", now)
+        can_stop_arm = None if self._watchdog is None else self._watchdog.exchange(length)
+        if can_stop_arm is not None:
             self._interlock.heard_process("watchdog", "", now)
+        if can_stop_arm:
+            self._interlock.heard_input("the watchdog's link", now)
 
     def _send(self, duration: float) -> None:
         position = self._joints.positions(self.settings.joints)

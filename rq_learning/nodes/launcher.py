@@ -35,18 +35,18 @@ def run_graph(
     processes: dict[str, subprocess.Popen[bytes]] = {}
     with StopRequest() as stop:
         rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-        monitor = make_monitor()
+        monitor, executor = make_monitor(), SingleThreadedExecutor()
+        executor.add_node(monitor)
         try:
             for node in graph.nodes:
                 processes[node] = _start(graph, node)
-            executor = SingleThreadedExecutor()
-            executor.add_node(monitor)
             while not (stop.requested or done()):
                 executor.spin_once(timeout_sec=_POLL)
                 if any(process.poll() is not None for process in processes.values()):
                     break
         finally:
             clean = _stop(processes)
+            executor.shutdown()
             monitor.destroy_node()
             rclpy.shutdown()
     return Outcome(clean, monitor.wall_time)

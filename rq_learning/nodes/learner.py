@@ -36,6 +36,12 @@ class LearnerNode(GraphNode[LearnerSettings]):
     def __init__(self) -> None:
         super().__init__("learner", LearnerSettings)
         self._store = PolicyStore(self.settings)
+        self._store.claim()
+        if self._store.protected:
+            self.get_logger().warning(
+                f"{self.settings.policy} was learned on a real arm, so this simulation will not "
+                "save over it; is sim:=false missing?"
+            )
         self._cadence = Cadence(self.settings.period)
         self._tracker: Tracker | None = None
         self._unanswered: JointState | None = None
@@ -89,6 +95,8 @@ class LearnerNode(GraphNode[LearnerSettings]):
     def _on_heartbeat(self, beat: DiagnosticStatus) -> None:
         if beat.name == "guard":
             self._guard_state, self._last_beat = beat.message, time.monotonic()
+            if beat.message == topics.STOPPED and self._tracker is not None:
+                self._tracker.restart()
             if self.settings.lock_step:
                 self._answer()
 
@@ -108,8 +116,6 @@ class LearnerNode(GraphNode[LearnerSettings]):
         duration = self._cadence.step_length(messages.seconds(stamp) if lock_step else now)
         if duration is None:
             return
-        if self._guard_state == topics.STOPPED:
-            tracker.restart()
         may_move = self._guard_state == topics.READY and (
             lock_step or now - self._last_beat < _SILENCE
         )

@@ -15,6 +15,7 @@ from rq_learning.scara.tracker import Period, TrackerSettings
 from rq_learning.servos import SERVOS
 from rq_learning.settings import Settings, field_types, setting
 
+CONTROLLERS = (*ALGORITHMS, *SERVOS)
 MAX_CONTROLLER_JOINTS = 255
 _ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
@@ -81,7 +82,7 @@ class LearnerSettings(TrackerSettings, View, Seed, NodeSettings):
     algorithm: str | None = setting(
         None,
         "The learner or servo; unset: the policy file's, else cq-plan",
-        choices=(*ALGORITHMS, *SERVOS),
+        choices=CONTROLLERS,
     )
     algorithm_options: tuple[str, ...] | None = setting(
         None, "Settings of a new learner or servo, each as name=value"

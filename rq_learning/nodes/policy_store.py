@@ -1,6 +1,8 @@
 """The learner node's controller, and the file that it lives in."""
 
+import hashlib
 import os
+import socket
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -14,10 +16,12 @@ from rq_learning.learners.spaces import Spaces
 from rq_learning.nodes.parameters import LearnerSettings
 from rq_learning.scara.limits import Limits, LimitSettings
 from rq_learning.scara.rig import Rig
-from rq_learning.scara.task import GOAL, tracking_spaces
+from rq_learning.scara.task import GOAL, TRACKING, tracking_spaces
 from rq_learning.scara.tracker import Controller
 from rq_learning.servos import SERVOS
 from rq_learning.settings import field_types, parse_assignments
+
+_REAL_ARM = "real_arm"
 
 
 class PolicyStore:
@@ -34,6 +38,7 @@ class PolicyStore:
         self.model: Learner[Any] | None = None
         self.path = Path(settings.policy).expanduser() if settings.policy else _dated_path()
         self._saved_steps: int | None = None if settings.policy else 0
+        self.protected = False
         if settings.policy:
             self._open()
         elif not settings.learning and self.algorithm not in SERVOS:
@@ -43,10 +48,26 @@ class PolicyStore:
         ):  # checks the options, and imports now what would stall the loop later
             self._create(LimitSettings().limits([None, None]))
 
+    def claim(self) -> None:
+        """Refuse a file that another run saves to. The claim ends with this process."""
+        self._claim = socket.socket(socket.AF_UNIX)
+        try:
+            # A name in Linux's abstract namespace is a lock that leaves no file behind.
+            self._claim.bind(b"\0rq_learning" + hashlib.sha256(bytes(self.path.resolve())).digest())
+        except OSError:
+            if self._settings.learning:
+                raise InputError(
+                    f"another run is saving to {self.path}; name another file"
+                ) from None
+
+    @property
+    def _named(self) -> bool:
+        return bool(self._settings.policy) and not self.protected
+
     @property
     def unsaved(self) -> bool:
         """Whether there is learning to keep. A simulation's is kept only in a named file."""
-        wanted = bool(self._settings.policy) or not self._settings.simulated
+        wanted = self._named or not self._settings.simulated
         return wanted and self.model is not None and self.model.num_timesteps != self._saved_steps
 
     def start(self, limits: Limits) -> Controller:
@@ -55,10 +76,15 @@ class PolicyStore:
             try:
                 self.model.set_env(self._spaces(limits))
             except InputError as error:
-                raise InputError(f"{self.path}: {error}") from None
-            return self.model
-        controller = self._create(limits)
-        self.model = controller if isinstance(controller, Learner) else None
+                raise InputError(
+                    f"{self._settings.policy} is for other limits, another top speed or another "
+                    f"half_view, so name a new file: {error}"
+                ) from None
+        controller = self.model or self._create(limits)
+        if isinstance(controller, Learner):
+            self.model, controller.notes["task"] = controller, TRACKING
+            if not self._settings.simulated:
+                controller.notes[_REAL_ARM] = True
         return controller
 
     def reset(self, limits: Limits) -> tuple[Controller, Path | None]:
@@ -78,7 +104,7 @@ class PolicyStore:
         return self._writer.submit(self._write, self.path, self.model.saved())
 
     def _write(self, path: Path, saved: tuple[dict[str, Any], Any]) -> Path:
-        if not self._settings.policy:
+        if not self._named:
             path.parent.mkdir(parents=True, exist_ok=True)
         write_policy(path, *saved)
         if path == self.path:
@@ -92,7 +118,10 @@ class PolicyStore:
             check_writable(self.path)
             if not self.path.exists():
                 return
-        self.model = model = load(self.path)
+        model = load(self.path)
+        if self._settings.learning and model.notes.get(_REAL_ARM) and not model.num_timesteps:
+            return  # left by a run that never moved, whose settings the user may be correcting
+        self.model = model
         if (model.observation_space.shape, model.action_space.shape) != ((4,), (2,)):
             raise InputError(
                 f"{self.path} is for other spaces: observations of shape "
@@ -100,6 +129,8 @@ class PolicyStore:
             )
         require_same(model, self.path, self._settings.algorithm, self._options)
         self.algorithm, self._saved_steps = model.algorithm, model.num_timesteps
+        if self._settings.simulated and model.notes.get(_REAL_ARM):
+            self.protected, self.path = True, _dated_path()
 
     def _spaces(self, limits: Limits) -> Spaces:
         view = self._settings.half_view

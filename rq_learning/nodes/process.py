@@ -32,6 +32,7 @@ def run(make_node: Callable[[], GraphNode[Any]]) -> None:
                     executor.spin_once(timeout_sec=_POLL)
             finally:
                 node.finish()
+                executor.shutdown()
                 node.destroy_node()
         except (InputError, OSError) as error:
             sys.exit(f"Error: {error}")

@@ -2,7 +2,7 @@
 
 They talk over a socket pair, which works when DDS does not. On each tick the guard sends one byte:
 the length of the command that would stop the arm, or 0 until that is known. The watchdog
-answers once its own publisher has found the controller.
+answers whether its own publisher has found the controller.
 """
 
 import contextlib
@@ -37,14 +37,15 @@ class WatchdogLink:
                 start_new_session=True,
             )
 
-    def exchange(self, stop_length: int) -> bool:
-        """Feed the watchdog, and return whether it has answered since the last call."""
+    def exchange(self, stop_length: int) -> bool | None:
+        """Feed the watchdog, and return its answer; None if there is none since the last call."""
         if self._process.poll() is not None:
             raise ChildProcessError("the watchdog died")
         with contextlib.suppress(BlockingIOError, ConnectionError):
             self._socket.send(bytes([stop_length]))
-            return bool(self._socket.recv(4096))
-        return False
+            if answers := self._socket.recv(4096):
+                return bool(answers[-1])
+        return None
 
     def close(self) -> None:
         self._socket.close()
@@ -68,8 +69,7 @@ def watch(namespace: str, topic: str, timeout: float, stop: StopRequest) -> None
                 gone = not heard
             if heard:
                 length = heard[-1]
-            if heard and publisher.get_subscription_count():
-                guard.send(b"!")
+                guard.send(bytes([publisher.get_subscription_count() > 0]))
         except ConnectionError:
             gone = True
         gone |= stop.requested

@@ -22,10 +22,11 @@ class Interlock:
         self._last_ready: float | None = None
         self.stop_reason: str | None = None if enabled else "not enabled yet"
 
-    def enable(self) -> None:
-        """Allow motion, with whichever processes are alive now."""
+    def enable(self, now: float) -> None:
+        """Allow motion, with whichever processes are alive now. An outage counts on from here."""
         self._processes.clear()
-        self._last_ready = None
+        if self._last_ready is not None:
+            self._last_ready = now
         self.stop_reason = None
 
     def stop(self, reason: str) -> None:

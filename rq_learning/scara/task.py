@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from rq_learning.arrays import Floats
 from rq_learning.scara import description, kinematics
 
+TRACKING = "rq_learning/ScaraTracking-v0"
 FEATURES = ("dPx", "dPy", "theta1", "theta2")
 # The paper's target feature vector: ΔPx = ΔPy = 0.
 GOAL = {0: 0.0, 1: 0.0}

@@ -15,17 +15,14 @@ class PointStream:
     def __init__(self, start: Floats) -> None:
         self._expected = self._point = start
 
-    def advance(self, duration: float) -> Floats:
-        """Return where the arm should be, `duration` [s] after the last point was sent."""
-        share = min(duration / HORIZON, 1)
-        self._expected = self._expected + share * (self._point - self._expected)
-        return self._expected
-
     def point(self, velocity: Floats, duration: float, measured: Floats, limits: Limits) -> Floats:
         """Return the position to reach in `HORIZON`, `duration` [s] after the last point."""
-        expected = self.advance(duration)
-        # Near the measured position, so that a blocked arm never leaps when it comes free.
+        share = min(duration / HORIZON, 1)
+        self._expected = expected = self._expected + share * (self._point - self._expected)
+        ahead = (expected + HORIZON * velocity).clip(
+            np.minimum(limits.lower, expected), np.maximum(limits.upper, expected)
+        )
+        # Near the measured position, so that an arm that was blocked or pushed never leaps.
         reach = HORIZON * limits.velocity
-        ahead = (expected + HORIZON * velocity).clip(measured - reach, measured + reach)
-        self._point = np.where(velocity == 0, expected, ahead)
+        self._point = ahead.clip(measured - reach, measured + reach)
         return self._point

@@ -55,8 +55,13 @@ class MockArm(Node):
         if trajectory:
             self.create_subscription(JointTrajectory, "~/joint_trajectory", self._on_point, 10)
         else:
-            self.create_subscription(Float64MultiArray, "~/commands", self._on_velocities, 10)
+            self.plug_in()
         self.create_timer(0.01, self._tick)
+
+    def plug_in(self):
+        self.cable = self.create_subscription(
+            Float64MultiArray, "~/commands", self._on_velocities, 10
+        )
 
     def tip(self):
         inner, outer = self.position[SHOULDER], self.position[SHOULDER] + self.position[ELBOW]

@@ -45,7 +45,12 @@ def test_a_real_arm_waits_to_be_enabled_and_ends_with_zero(lab):
 
 @pytest.mark.parametrize(
     ("argument", "cause"),
-    [("algorithm:=magic", "algorithm must be one of"), ("params:=arm.yaml", "aruco_dictionary")],
+    [
+        ("param:=arm.yaml", "did you mean 'params'"),
+        ("max_velocity:=0.1", "not a launch argument"),
+        ("algorithm:=magic", "algorithm must be one of"),
+        ("params:=arm.yaml", "aruco_dictionary"),
+    ],
 )
 def test_a_mistake_fails_the_launch_whoever_finds_it(lab, argument, cause):
     (lab.folder / "arm.yaml").write_text("target: aruco\naruco_dictionary: none\n")

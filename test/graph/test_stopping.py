@@ -84,9 +84,27 @@ def test_a_silent_sensor_stops_the_arm_until_it_is_back(lab, trajectory):
     assert not arm.faults
 
 
-def test_a_trajectory_controller_stops_with_nobody_left_to_tell_it(lab):
+def test_a_trajectory_ends_when_a_held_joint_moves_or_nobody_is_left(lab):
     arm, run = moving_arm(lab, trajectory=True)
+    arm.position = arm.position + np.array([0, 0, 0, 0.5])  # the wrist, by hand
+    wait_until(lambda: "wrist moved" in run.output)
+    time.sleep(0.3)
+    assert stays_still(arm, 0.3)
+    assert lab.call("guard/enable").success
     assert stops_in_time(arm, lambda: os.killpg(run.popen.pid, signal.SIGKILL))
+
+
+def test_a_controller_that_missed_the_stop_gets_it_on_its_return(lab):
+    arm, run = moving_arm(lab)
+    arm.destroy_subscription(arm.cable)
+    arm.command = np.array([0, 0, 0.01, 0])
+    wait_until(lambda: "no controller" in run.output)
+    arm.plug_in()
+    wait_until(lambda: not arm.command.any())
+    time.sleep(1)
+    arm.command = np.array([0, 0, 0.01, 0])  # another program's
+    assert lab.call("guard/stop").success
+    wait_until(lambda: not arm.command.any())
 
 
 @pytest.mark.parametrize("how", ["ctrl-c", "ctrl-c twice", "sigterm"])
