@@ -17,8 +17,9 @@ from rq_learning.experiments.bench.contenders import OURS, Contender
 from rq_learning.experiments.bench.rigs import RANDOM, rig_options
 from rq_learning.experiments.bench.servo_tuning import best_settings
 from rq_learning.experiments.bench.suites import SUITES
-from rq_learning.experiments.evaluation import TRACKING, tracking_score
+from rq_learning.experiments.evaluation import tracking_score
 from rq_learning.scara.rig import Rig
+from rq_learning.scara.task import TRACKING
 
 
 class StandStill:

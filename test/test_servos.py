@@ -6,9 +6,10 @@ import pytest
 
 from rq_learning import InputError
 from rq_learning.experiments.bench.contenders import Contender
-from rq_learning.experiments.evaluation import TRACKING, tracking_score, tracks_within
+from rq_learning.experiments.evaluation import tracking_score, tracks_within
 from rq_learning.scara import kinematics
 from rq_learning.scara.rig import Rig
+from rq_learning.scara.task import TRACKING
 from rq_learning.servos import SERVOS
 from rq_learning.servos.calibrated import image_jacobian
 

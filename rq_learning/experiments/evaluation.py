@@ -7,8 +7,8 @@ import gymnasium as gym
 import numpy as np
 
 from rq_learning.arrays import Floats
+from rq_learning.scara.task import TRACKING as TRACKING
 
-TRACKING = "rq_learning/ScaraTracking-v0"
 EPISODES = 20
 # Training episodes draw their seeds from 2⁶³ values, so they never meet these.
 FIRST_SEED = 1_000_000

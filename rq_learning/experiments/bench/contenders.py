@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 
 from rq_learning.experiments.bench.rigs import Options
-from rq_learning.experiments.evaluation import TRACKING
 from rq_learning.learners.catalogue import ALGORITHMS, learner_class
-from rq_learning.scara.task import GOAL
+from rq_learning.scara.task import GOAL, TRACKING
 from rq_learning.servos import SERVOS
 
 OURS = "cq-plan"

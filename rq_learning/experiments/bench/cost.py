@@ -17,11 +17,11 @@ import numpy as np
 
 from rq_learning.experiments import report
 from rq_learning.experiments.bench.contenders import OURS, Contender
-from rq_learning.experiments.evaluation import TRACKING
 from rq_learning.experiments.sweep import Sweep
 from rq_learning.learners.base import Learner
 from rq_learning.learners.catalogue import ALGORITHMS, load
 from rq_learning.learners.spaces import Spaces
+from rq_learning.scara.task import TRACKING
 
 BATCH = 100
 START_UPS = {

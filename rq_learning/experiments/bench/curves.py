@@ -12,8 +12,9 @@ from rq_learning.experiments import report
 from rq_learning.experiments.bench import servo_tuning
 from rq_learning.experiments.bench.contenders import DEEP, LABELS, OURS, Contender, deep_available
 from rq_learning.experiments.bench.rigs import Options
-from rq_learning.experiments.evaluation import EPISODES, TRACKING, tracking_score
+from rq_learning.experiments.evaluation import EPISODES, tracking_score
 from rq_learning.experiments.sweep import Sweep
+from rq_learning.scara.task import TRACKING
 from rq_learning.servos import SERVOS
 
 Curve = list[dict[str, Any]]

@@ -17,8 +17,9 @@ from rq_learning.experiments.bench.contenders import (
     warm_up,
 )
 from rq_learning.experiments.bench.rigs import NOMINAL, RANDOM, Options, rig_options
-from rq_learning.experiments.evaluation import EPISODES, TRACKING, tracks_within
+from rq_learning.experiments.evaluation import EPISODES, tracks_within
 from rq_learning.experiments.sweep import Sweep
+from rq_learning.scara.task import TRACKING
 
 THRESHOLD_MM = 10
 DEEP_SEEDS = 10

@@ -90,8 +90,16 @@ def _draw_error(axes: Axes, seconds: Floats, error: Floats, unseen: np.ndarray) 
         axes.yaxis.set_major_formatter(FormatStrFormatter("%g"))
         axes.yaxis.set_minor_formatter(NullFormatter())
     if unseen.any():
-        shading = {"color": "0.85", "step": "mid", "transform": axes.get_xaxis_transform()}
-        axes.fill_between(seconds, unseen, linewidth=0, label="target unseen", **shading)
+        full_height = axes.get_xaxis_transform()
+        axes.fill_between(
+            seconds,
+            unseen,
+            step="mid",
+            color="0.85",
+            lw=0,
+            transform=full_height,
+            label="target unseen",
+        )
         axes.legend(frameon=False, fontsize=9, loc="upper right")
     axes.set(xlabel="time [s]", ylabel="error [mm]", xmargin=0.005)
     axes.set_title(title, loc="left")
