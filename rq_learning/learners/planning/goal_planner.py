@@ -28,6 +28,7 @@ _SETTLING = 30
 _STALE = 0.3
 # The first step of an episode has no past that would explain its drift.
 _FIRST_STEP_TRUST = 0.25
+_MEASURED = 2.5  # [standard deviations of the visited states] within which slopes are measured
 _REACH = 1.5  # [full steps] to the farthest point that a plan aims at
 
 
@@ -134,15 +135,15 @@ class GoalPlanner(Stored):
             error = error / settling
         # The full pull of a far goal would drive every action to its limit for the slightest gain.
         step = math.sqrt((model.gain**2).sum() + model.doubt.trace())
-        return error / max(
-            math.sqrt(error @ error) / (_REACH * step * (settling + response.ramp)), 1
-        )
+        reach = _REACH * step * (settling + response.ramp)
+        return error / max(math.sqrt(error @ error) / reach, 1)
 
     def _prepare(self) -> None:
         """Work out what stays the same until the next refit."""
         fit, response = self.fit, self.fit.response
         self._look_ahead = LookAhead(response, self._settings.horizon, self._limits)
         self._spread = max(float(np.linalg.norm(self.metric * fit.spread)), 0.05)
+        self._doubtful_slopes = fit.doubtful_slopes()
         self._local_precision = np.diag(1 / fit.local_variances())
 
     def _model_at(self, state: Floats) -> LocalModel:
@@ -152,6 +153,9 @@ class GoalPlanner(Stored):
         at_state = np.append(1, state - fit.centre)
         weights = fit.weights.reshape(inputs, terms, -1)
         table = at_state @ weights
+        # A doubtful slope holds only where it was measured: far beyond, it could reverse the gain.
+        measured = _MEASURED * fit.spread
+        beyond = at_state[1:] - np.minimum(np.maximum(at_state[1:], -measured), measured)
         doubt = at_state @ (fit.covariance.reshape(inputs, terms, inputs, terms) @ at_state)
         if self._settings.local_models and self._settings.cluster_limit > 1:
             moments = self.clusters.blend(self.metric * state, _WIDTH * self._spread)
@@ -164,6 +168,7 @@ class GoalPlanner(Stored):
             covariance = np.linalg.inv(gram + self._local_precision)[::terms]
             table = table + covariance @ (moved[:, size:] - gram @ about_state.reshape(size, -1))
             doubt = doubt + covariance[:, ::terms]
+        table = table - beyond @ self._doubtful_slopes
         return LocalModel(table[:-1], table[-1], fit.noise * doubt)
 
     def _exploration(self, model: LocalModel, rng: np.random.Generator) -> Floats:

@@ -18,6 +18,7 @@ _GAIN, _GAIN_SLOPE, _DRIFT, _DRIFT_SLOPE = 6.0, 0.4, 0.03, 0.03
 _FEATURE_SLOPE = 0.15  # the gain's change along a goal feature
 _LOCAL_DRIFT = 0.1  # a cluster's own drift, in units of the noise
 _TRAVELLED = 0.01  # the spread of a dimension at which its slope's prior may double
+_SURE = 4.0  # standard errors at which a slope is as likely real as not
 # The noise counts as at least this share of a full action's effect.
 _NOISE_FLOOR = 0.02
 
@@ -31,7 +32,7 @@ class SharedFit(Stored):
 
     stored = (
         *("response", "states", "changes", "actions", "trust", "local_gains", "count"),
-        *("centre", "spread", "weights", "fallback", "covariance", "variances", "noise"),
+        *("centre", "spread", "weights", "fallback", "covariance", "variances", "shares", "noise"),
     )
 
     def __init__(
@@ -51,9 +52,10 @@ class SharedFit(Stored):
         shares[:-1, 1 + goals] = _FEATURE_SLOPE
         shares[:, 1:] *= 1 if settings.slopes else 1e-6
         self._goals, self._slopes = goals, settings.slopes
-        self._shares = shares.ravel() ** 2
+        self._first_shares = shares.ravel() ** 2
+        self.shares = self._first_shares.copy()  # default prior variances, relative to the gain's
         self._gain_rows = np.arange(actions) * (dimensions + 1)
-        self.variances = _GAIN**2 * self._shares
+        self.variances = _GAIN**2 * self.shares
         self.covariance = np.diag(self.variances)
         self.weights = np.zeros((shares.size, features))
         self.fallback = np.zeros_like(self.weights)  # the prior's mean
@@ -72,6 +74,13 @@ class SharedFit(Stored):
         variances[:, 0] = variances[:, 1:] @ self.spread**2 + share**2 * variances[:, 0]
         variances[-1, 0] += _LOCAL_DRIFT**2
         return variances.ravel()
+
+    def doubtful_slopes(self) -> Floats:
+        """Return the part of each slope that may be chance, by (input, dimension, feature)."""
+        chance = _SURE**2 * self.noise * self.covariance.diagonal()
+        shares = 1 / (1 + ((self.weights**2).sum(axis=1) / chance) ** 2)
+        doubtful = shares[:, None] * self.weights
+        return doubtful.reshape(self._gain_rows.size + 1, self.spread.size + 1, -1)[:, 1:]
 
     def add(
         self, state: Floats, changes: Floats, actions: Floats, trust: float, local_gain: Floats
@@ -94,7 +103,10 @@ class SharedFit(Stored):
             array[: rows.size] = array[rows]
         self.count, self.local_gains[:] = rows.size, 0
         self.fallback[self._gain_rows] = self.weights[self._gain_rows]
-        self.variances = _GAIN**2 * self._shares
+        # A gain that was steep along some dimension will be so again.
+        learned = (self.variances / self.variances[0])[: -self.spread.size - 1]
+        self.shares[: learned.size] = np.maximum(learned, self._first_shares[: learned.size])
+        self.variances = _GAIN**2 * self.shares
         self._refit(robust=False)
 
     @property
@@ -168,7 +180,7 @@ class SharedFit(Stored):
 
     def _weigh_terms(self, size: int) -> None:
         """MacKay's update of the prior variances, held near their defaults while data are few."""
-        defaults = max(self.power / self.noise, _GAIN**2) * self._shares
+        defaults = max(self.power / self.noise, _GAIN**2) * self.shares
         determined = np.maximum(1 - self.covariance.diagonal() / self.variances, 0)
         squares = ((self.weights - self.fallback) ** 2).mean(axis=1) / self.noise
         hold = min(2.0, (30 / size) ** 2 + 0.001)
@@ -178,5 +190,6 @@ class SharedFit(Stored):
         growth[:, 1:] += self._slopes * (self.spread / _TRAVELLED) ** 2
         growth[:-1, 1 + self._goals], growth[-1, 0] = 1, np.inf
         evident = (squares + hold * defaults) / (determined + hold)
-        self.variances = np.minimum(evident, growth.ravel() * defaults)
+        highest = np.maximum(growth.ravel() * defaults[0] * self._first_shares, defaults)
+        self.variances = np.minimum(evident, highest)
         self.variances[self._gain_rows] = defaults[self._gain_rows]
