@@ -11,13 +11,13 @@ from rq_learning.experiments import report
 from rq_learning.experiments.evaluation import (
     EPISODES,
     FIRST_SEED,
-    TRACKING,
     episode_returns,
     play,
     tracking_score,
 )
 from rq_learning.experiments.sweep import Sweep
 from rq_learning.learners.voronoi_q import VoronoiQ
+from rq_learning.scara.task import TRACKING
 
 CHECKS = 15
 
