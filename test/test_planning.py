@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy.optimize import lsq_linear
 
 from rq_learning import InputError, PlanningClusterQ
-from rq_learning.experiments.evaluation import TRACKING, episode_returns, play, tracking_score
+from rq_learning.experiments.evaluation import episode_returns, play, tracking_score
 from rq_learning.learners.planning.look_ahead import (
     LocalModel,
     LookAhead,
@@ -21,7 +21,7 @@ from rq_learning.learners.planning.look_ahead import (
 from rq_learning.learners.planning.model_clusters import ModelClusters
 from rq_learning.learners.planning.response import Response, ramped
 from rq_learning.learners.spaces import Spaces
-from rq_learning.scara.task import GOAL
+from rq_learning.scara.task import GOAL, TRACKING
 
 NAVIGATION = "rq_learning/Navigation-v0"
 
