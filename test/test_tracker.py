@@ -59,8 +59,14 @@ def test_frozen_it_neither_explores_nor_learns(tracker):
     assert tracker.controller.lessons == []
 
 
-@pytest.mark.parametrize(("rate", "stride"), [(10, 1), (15, 2), (20, 2), (25, 3), (30, 3), (60, 6)])
+@pytest.mark.parametrize(
+    ("rate", "stride"), [(5, 1), (10, 1), (15, 2), (20, 2), (25, 3), (30, 3), (60, 6)]
+)
 def test_steps_are_even_at_common_frame_rates(rate, stride):
     cadence, jitter = Cadence(0.1), np.random.default_rng(0).uniform(-0.002, 0.002, 300)
-    due = [frame for frame in range(300) if cadence.step_length(frame / rate + jitter[frame])]
+    due = [
+        frame
+        for frame in range(300)
+        if (cadence.step_length(frame / rate + jitter[frame]) or math.inf) < math.inf
+    ]
     assert set(np.diff(due)[-30:]) == {stride}

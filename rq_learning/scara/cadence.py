@@ -2,7 +2,7 @@
 
 import math
 
-# A step longer than this many periods does not follow from the step before it.
+# A step longer than this many usual ones does not follow from the step before it.
 LONGEST_STEP = 1.7
 
 
@@ -16,7 +16,7 @@ class Cadence:
 
     def step_length(self, now: float) -> float | None:
         """Note a frame at `now` [s]. If a step is due, return its length; infinite after a gap."""
-        interval = min(now - self._last_frame, self._period)
+        interval = min(now - self._last_frame, 2 * self._frame_interval)
         self._frame_interval += 0.1 * (interval - self._frame_interval)
         self._last_frame = now
         length = now - self._last_step
@@ -24,4 +24,5 @@ class Cadence:
         if length < self._period - 0.35 * self._frame_interval:
             return None
         self._last_step = now
-        return length if length <= LONGEST_STEP * self._period else math.inf
+        usual = max(self._period, self._frame_interval)  # a slow camera sets the pace
+        return length if length <= LONGEST_STEP * usual else math.inf
