@@ -68,8 +68,8 @@
   ros__parameters:
     # False runs the policy frozen, with no exploration
     learning: true
-    # Steps after enabling over which the speed rises from 30% to full (0 to 10000)
-    gentle_steps: 20
+    # Steps after enabling over which the speed rises from 35% to full (0 to 10000)
+    gentle_steps: 15
     # How far the joints search from where the target was lost [rad]; unset: 0.4, or 2.5 in
     # simulation (0 to 7)
     # search_radius:

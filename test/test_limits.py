@@ -74,9 +74,10 @@ def test_a_urdf_gives_limits_of_its_moving_joints_only():
         joint_limits("<robot>")
 
 
+@pytest.mark.parametrize("heading", [None, np.array([0.01, -0.02])])
 @pytest.mark.parametrize("gains", [np.ones(2), np.array([-1.0, 1.0])])
-def test_the_search_goes_all_round_but_stays_near(gains):
-    search, path = Search(np.zeros(2), *REAL_EXTENT), [np.zeros(2)]
+def test_the_search_goes_all_round_but_stays_near(gains, heading):
+    search, path = Search(np.zeros(2), *REAL_EXTENT, heading), [np.zeros(2)]
     while not search.given_up:
         path.append(path[-1] + 0.1 * gains * search.command(path[-1], 0.1, LIMITS, gains))
     assert np.linalg.norm(path, axis=1).max() <= REAL_EXTENT[0]

@@ -41,7 +41,7 @@ def test_it_teaches_the_command_really_sent_and_the_reward_of_eq_19(tracker):
     tracker.step(features(0.02), 0.1)
     ((_, action, reward, _),) = tracker.controller.lessons
     assert action.tolist() == sent.tolist()
-    assert sent == pytest.approx(0.3 * math.radians(50) * np.array([1, -0.5]), rel=0.02)
+    assert sent == pytest.approx(0.35 * math.radians(50) * np.array([1, -0.5]), rel=0.02)
     assert reward == pytest.approx(0.01 / (0.8 * math.radians(5)))
 
 
@@ -51,6 +51,12 @@ def test_it_learns_nothing_across_a_loss_a_gap_or_a_hold(tracker):
     tracker.hold()
     tracker.step(features(0.01), 0.1)
     assert tracker.controller.lessons == []
+
+
+@pytest.mark.parametrize(("last_offset", "pursues"), [(0.01, False), (0.09, True)])
+def test_a_hidden_target_is_waited_for_and_one_that_left_is_followed(tracker, last_offset, pursues):
+    tracker.step(features(last_offset), 0.1)
+    assert np.sign(tracker.step(features(math.nan), 0.1)).tolist() == [pursues, 0]
 
 
 def test_frozen_it_neither_explores_nor_learns(tracker):

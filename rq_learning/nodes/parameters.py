@@ -76,7 +76,7 @@ class FeatureExtractorSettings(DetectorSettings, View, JointStateSettings):
 
 
 @dataclass(frozen=True)
-class LearnerSettings(TrackerSettings, View, Seed, NodeSettings):
+class LearnerSettings(TrackerSettings, Seed, NodeSettings):
     """The learner's parameters."""
 
     algorithm: str | None = setting(

@@ -9,12 +9,13 @@ import numpy as np
 from rq_learning.arrays import Floats
 from rq_learning.scara.limits import Limits, within_speed
 from rq_learning.scara.motor_gains import MotorGains
-from rq_learning.scara.rig import CONTROL_PERIOD
+from rq_learning.scara.rig import CONTROL_PERIOD, View
 from rq_learning.scara.search import REAL_EXTENT, SIMULATED_EXTENT, Search
 from rq_learning.scara.task import feature_reward
 from rq_learning.settings import Settings, setting
 
-GENTLEST_SHARE = 0.3  # of the top speed, on the first step
+GENTLEST_SHARE = 0.35  # of the top speed, on the first step
+_NEAR_EDGE = 0.5  # of half the view
 
 
 class Controller(Protocol):
@@ -36,12 +37,12 @@ class Period(Settings):
 
 
 @dataclass(frozen=True)
-class TrackerSettings(Period):
+class TrackerSettings(Period, View):
     """How the arm behaves around its learning."""
 
     learning: bool = setting(True, "False runs the policy frozen, with no exploration")
     gentle_steps: int = setting(
-        20, "Steps after enabling over which the speed rises from 30% to full", 0, 10_000
+        15, "Steps after enabling over which the speed rises from 35% to full", 0, 10_000
     )
     search_radius: float | None = setting(
         None,
@@ -57,12 +58,13 @@ class TrackerSettings(Period):
         high=3600,
     )
 
-    def new_search(self, centre: Floats, simulated: bool) -> Search:
+    def new_search(self, centre: Floats, heading: Floats | None, simulated: bool) -> Search:
         radius, timeout = SIMULATED_EXTENT if simulated else REAL_EXTENT
         return Search(
             centre,
             radius if self.search_radius is None else self.search_radius,
             timeout if self.search_timeout is None else self.search_timeout,
+            heading,
         )
 
 
@@ -106,11 +108,13 @@ class Tracker:
         joints = features[2:]
         self._motors.add(self._command, min(duration, 1.0), joints)
         seen = bool(np.isfinite(features[:2]).all())
+        if not seen and self._search is None:
+            self._search = self._settings.new_search(joints, self._heading(), self._simulated)
         if not seen or math.isinf(duration):
             self.interrupt()
         wanted = self._track(features) if seen else self._look(joints, duration)
         progress = min(1.0, (self._steps_moving + 1) / (self._settings.gentle_steps + 1))
-        share = GENTLEST_SHARE + (1 - GENTLEST_SHARE) * progress**2
+        share = GENTLEST_SHARE + (1 - GENTLEST_SHARE) * progress**3
         self._steps_moving += bool(wanted.any())
         # The guard enforces the limits; applying them here too teaches what was really commanded.
         wanted = within_speed(wanted, share * self.limits.velocity)
@@ -132,9 +136,15 @@ class Tracker:
             action, self._frozen_state = self.controller.predict(features, self._frozen_state)
         return np.asarray(action, dtype=np.float64)
 
+    def _heading(self) -> Floats | None:
+        """Return the policy's way to where the target last was, if that was near the edge."""
+        last = self._features
+        if last is None or math.hypot(*last[:2]) < _NEAR_EDGE * self._settings.half_view:
+            return None
+        return np.asarray(self.controller.predict(last)[0], dtype=np.float64)
+
     def _look(self, joints: Floats, duration: float) -> Floats:
-        if self._search is None:
-            self._search = self._settings.new_search(joints, self._simulated)
+        assert self._search is not None
         duration = self._settings.period if math.isinf(duration) else duration
         command = self._search.command(joints, duration, self.limits, self._motors.gains)
         self.state = "target lost" if self._search.given_up else "searching"

@@ -20,7 +20,7 @@ from rq_learning.experiments.report import spread
 from rq_learning.scara.description import scara_limits
 
 FIRST_SEED = int(os.environ.get("FIRST_SEED", "1000"))  # tuning uses seeds below 100
-AT_ONCE = 2  # real-time runs
+AT_ONCE = 3  # real-time runs
 
 
 def side_by_side(folder, seeds):
@@ -53,11 +53,12 @@ def real_time(folder, seeds):
     print(f"second minute: {spread(errors)} mm")
 
 
-def mock(folder, seeds, parameters=""):
-    """Score 45 to 60 s from scratch. `parameters` are lines such as `algorithm: servo-rls`."""
-    errors = []
+def mock(folder, seeds, acceleration="5", *lines):
+    """Score 45 to 60 s from scratch. `lines` are parameters such as `algorithm: servo-rls`."""
+    errors, parameters = [], "\n".join(lines)
+    arm_options = {"trajectory": "trajectory" in parameters, "acceleration": float(acceleration)}
     for labs in side_by_side(folder, seeds):
-        arms = [lab.arm(seed=seed, trajectory="trajectory" in parameters) for seed, lab in labs]
+        arms = [lab.arm(seed=seed, **arm_options) for seed, lab in labs]
         for seed, lab in labs:
             lab.track_real("--enable", "--seed", seed, parameters=parameters)
         wait_until(lambda arms=arms: all(arm.moved_at for arm in arms))

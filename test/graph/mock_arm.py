@@ -18,7 +18,6 @@ JOINTS = ["lift", "elbow", "shoulder", "wrist"]  # the controller's order
 ELBOW, SHOULDER = 1, 2
 LINKS = (0.33, 0.22)  # [m]
 LIMITS = {"shoulder": (-0.6, 3.0), "elbow": (0.1, 2.8), "lift": (0, 0.2), "wrist": (-3, 3)}
-ACCELERATION = 5.0  # [rad/s²]
 CAMERA_YAW = 2.2  # [rad]
 CAMERA_DELAY = 0.06  # [s]
 WIDTH, HEIGHT, METRES_A_PIXEL = 320, 240, 0.2 / 240
@@ -28,10 +27,11 @@ PARAMETERS = "/**:\n  ros__parameters:\n    joints: [shoulder, elbow]\n    half_
 class MockArm(Node):
     """Holds its last command for ever, dies of a wrong one, and shuffles its joint states."""
 
-    def __init__(self, namespace, trajectory=False, seed=0):
+    def __init__(self, namespace, trajectory=False, seed=0, acceleration=5.0):
         name = "joint_trajectory_controller" if trajectory else "velocity_controller"
         super().__init__(name, namespace=namespace)
         self.declare_parameter("joints", JOINTS)
+        self.acceleration = acceleration  # [rad/s²]
         self.random = random.Random(seed)
         self.position = np.array([0.1, 1.5, 0.8, 0.3])
         self.velocity = np.zeros(4)
@@ -107,7 +107,7 @@ class MockArm(Node):
         if self.goal is not None and now >= self.goal[1]:
             self.goal = None
             self._accept(np.zeros(4))
-        most = ACCELERATION * step
+        most = self.acceleration * step
         self.velocity = self.velocity + np.clip(self.command - self.velocity, -most, most)
         self.position = self.position + step * self.velocity
         self.poses.append(self.position)
