@@ -132,7 +132,7 @@ def test_arrays_of_the_wrong_shape_are_refused(form):
         (SQUARE, {"shape": "box"}, "need a radius"),
         (SQUARE, {"radius": 0}, "radius must be between"),
         (SQUARE, {"wrap": [2]}, "from 0 to 1"),
-        (SQUARE, {"max_elements": 5000}, "at most 4000 elements"),
+        (SQUARE, {"max_elements": 5000}, "at most 2000 elements"),
         (Spaces(Box(0, 1, (84, 84)), Discrete(4)), {}, "give a radius"),
     ],
 )

@@ -16,7 +16,7 @@ from rq_learning.regions.grid import MAX_VALUES
 from rq_learning.regions.voronoi import VoronoiDivision
 
 DEFAULT_BUDGET = 256
-MAX_BUDGET = 4000
+MAX_BUDGET = 2000  # all fit in the index's flat list, where moves are cheap
 # A batch grows with the number of fits to solve, which keeps the cost of a step flat.
 SMALLEST_BATCH = 256
 BATCH_PER_ELEMENT = 8

@@ -9,8 +9,8 @@ from scipy.spatial import cKDTree
 
 from rq_learning.arrays import Floats, Indices
 
-# Up to about this many points, one matrix product is faster than one call into the tree.
-SCAN_LIMIT = 4096
+# Scanning this many points, by one matrix product, costs half as much as one call into the tree.
+SCAN_LIMIT = 2048
 
 
 class NearestIndex:

@@ -64,7 +64,6 @@ def control_tasks(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
             for at, score in zip(checks.tolist(), curve, strict=True)
         ]
         passed = scores >= target
-        holds = np.logical_and.accumulate(passed[:, ::-1], axis=1)[:, ::-1]
         name = env_id.split("/")[-1]
         table.append(
             {
@@ -73,7 +72,7 @@ def control_tasks(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
                 "Steps": f"{steps:,}",
                 "Final score": report.spread(scores[:, -1]),
                 "First reached at": report.spread(np.where(passed, checks, math.inf).min(1), 0),
-                "Held from": report.spread(np.where(holds, checks, math.inf).min(1), 0),
+                "Checks passed after a third": f"{passed[:, CHECKS // 3 :].mean():.0%}",
             }
         )
         report.draw_spread(axes, checks / 1000, scores, name)

@@ -20,7 +20,7 @@ STAGES = {
         (Entrant("Adaptive, from scratch", "vqe", {}), 0),
         (Entrant("Adaptive, trained", "vqe", {}), 1_000_000),
         (Entrant("Radius 0.082", "vqe", {"radius": 0.082, "gamma": 0.9}), 100_000),
-        (Entrant("Radius 0.0145", "vqe", {"radius": 0.0145, "gamma": 0.9}), 1_000_000),
+        (Entrant("Radius 0.0145", "vqe", {"radius": 0.0145, "gamma": 0.9}), 650_000),
     ),
     4: ((TABLE, 100_000), (Entrant("Adaptive, trained", "vqe", {}), 1_000_000)),
 }
@@ -43,6 +43,9 @@ def cost_run(areas: int, seed: int, quick: bool) -> list[dict[str, Any]]:
             "Regions in use": f"{len(model.region_points()):,}",
             "Step [µs]": report.number(1e6 * seconds),
             "Over the table's": report.number(seconds / times[0], 2),
+            "Longest step [ms]": report.number(
+                1e3 * _longest_step(model, 4 * ROUND_STEPS // shrink)
+            ),
         }
         for (entrant, _), model, seconds in zip(STAGES[areas], models, times, strict=True)
     ]
@@ -54,6 +57,12 @@ def step_cost(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
     rows = [row for result in sweep.map(cost_run, runs, "step cost") for row in result]
     report.write_csv(sweep.folder / "voronoi-cost.csv", rows)
     return report.markdown_table(rows)
+
+
+def _longest_step(model: Learner[Any], steps: int) -> float:
+    stamps = [time.process_time()]
+    model.learn(steps, lambda _: stamps.append(time.process_time()))
+    return float(np.diff(stamps).max())
 
 
 def _step_time(model: Learner[Any], steps: int) -> float:
