@@ -6,10 +6,11 @@ import pytest
 from gymnasium.spaces import Box
 
 from rq_learning import ClusterQ, InputError, RegionQ
-from rq_learning.experiments.evaluation import TRACKING, tracking_score
+from rq_learning.experiments.evaluation import tracking_score
 from rq_learning.experiments.region_paper.runs import navigation_run
 from rq_learning.learners import replay
 from rq_learning.learners.spaces import Spaces
+from rq_learning.scara.task import TRACKING
 
 both = pytest.mark.parametrize("learner", [RegionQ, ClusterQ])
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from rq_learning.arrays import Floats, Indices, NamedArrays
 from rq_learning.errors import InputError
 from rq_learning.learners.state_clustering import StateClusters
-from rq_learning.learners.triangles import blend
+from rq_learning.learners.triangles import blend, peak
 from rq_learning.learners.vertex_q import VertexQ, VertexSettings
 from rq_learning.regions.convex import ConvexClusters
 from rq_learning.settings import setting
@@ -91,8 +91,16 @@ class ClusterQ(VertexQ[ClusterSettings]):
             self._probe(state, self.clusters.estimate(state))
 
     def _probe(self, state: Floats, reward: float) -> None:
-        # A new vertex starts from the triangle that acted there, so nothing learned is lost.
-        self.clusters.probe(state, reward, self._replay.reward_scale, blend(*self._around(state)))
+        self.clusters.probe(state, reward, self._replay.reward_scale, self._first_triangle(state))
+
+    def _first_triangle(self, state: Floats) -> Floats:
+        """Return a new vertex's triangle: the one that acted there, with half its action.
+
+        Inherited whole, an early and wrong action spreads over the space and is slow to unlearn.
+        """
+        triangle = blend(*self._around(state))
+        peak(triangle)[:] = peak(triangle).clip(-1, 1) / 2
+        return triangle
 
     def _arrays(self) -> NamedArrays:
         return {**self.clusters.arrays(), **self._replay.arrays()}

@@ -163,6 +163,5 @@ class OnlyProbesCluster(ClusterQ):
 class BlankNewVertices(ClusterQ):
     """A new vertex inherits nothing."""
 
-    def _probe(self, state: Floats, reward: float) -> None:
-        blank = np.zeros(self.triangles.shape[1])
-        self.clusters.probe(state, reward, self._replay.reward_scale, blank)
+    def _first_triangle(self, state: Floats) -> Floats:
+        return np.zeros(self.triangles.shape[1])

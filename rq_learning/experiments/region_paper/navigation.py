@@ -12,7 +12,9 @@ from rq_learning.experiments.sweep import Sweep
 
 PAPER_TASK = "The paper's"
 CLAIMS = {"Q, paper-like": 400, "ClusterQ": 50}  # episodes, on the paper's task
-DEADLINE, PLANNING_DEADLINE, QUICK_DEADLINE = 450, 50, 10  # episodes
+# The episode by which a learner has to converge. Each run goes on for 50 more.
+DEADLINES = {"Q, paper-like": 450, "PlanningClusterQ": 10}
+DEADLINE, QUICK_DEADLINE = 150, 10
 
 
 def tasks(seed: int) -> dict[str, dict[str, Any]]:
@@ -46,16 +48,16 @@ def convergence(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
     _draw([row for row in curves if row["task"] == PAPER_TASK], sweep.folder / "navigation.png")
     groups = report.grouped(rows, "task", "learner").values()
     table = report.markdown_table([_summary(group) for group in groups])
-    return f'{table}\n\n"never" means not by episode {runs[0]["deadline"]}.'
+    deadlines = dict.fromkeys(f"{run['deadline']} ({run['variant']})" for run in runs)
+    return f'{table}\n\n"never" means not by episode {"; ".join(deadlines)}.'
 
 
 def _arguments(task: Any, learner: Any, seed: Any, quick: bool) -> dict[str, Any]:
-    deadline = PLANNING_DEADLINE if learner == "PlanningClusterQ" else DEADLINE
     return {
         "variant": learner,
         "task": tasks(seed)[task],
         "seed": seed,
-        "deadline": QUICK_DEADLINE if quick else deadline,
+        "deadline": QUICK_DEADLINE if quick else DEADLINES.get(learner, DEADLINE),
     }
 
 

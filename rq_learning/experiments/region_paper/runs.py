@@ -8,10 +8,11 @@ import gymnasium as gym
 import numpy as np
 
 from rq_learning.envs.navigation import NavigationSettings
-from rq_learning.experiments.evaluation import FIRST_SEED, TRACKING, play, tracking_score
+from rq_learning.experiments.evaluation import FIRST_SEED, play, tracking_score
 from rq_learning.experiments.region_paper.variants import make_learner
 from rq_learning.learners.base import Learner, Step
 from rq_learning.scara.kinematics import tip_position
+from rq_learning.scara.task import TRACKING
 
 NAVIGATION = "rq_learning/Navigation-v0"
 EPISODE_STEPS = 300
