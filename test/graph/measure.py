@@ -90,7 +90,7 @@ def kills(folder, seeds):
 
 def soak(folder, seeds):
     """Run 100,000 lock steps with dropped frames and occlusions, sampling memory and pace."""
-    (folder / "faults.yaml").write_text("dropped_frames: 0.05\nocclusions: 0.01\n")
+    (folder / "faults.yaml").write_text("dropped_frames: 0.05\nocclusions: 0.01\nimage_size: 64\n")
     with Lab(folder) as lab:
         options = ("--seed", seeds[0], "--params", "faults.yaml", "--log", "run.csv")
         run, cpu, step = lab.track("--fast", "--steps", 100_000, *options), {}, 0
