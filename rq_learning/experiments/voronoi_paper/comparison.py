@@ -80,7 +80,7 @@ def scattered_areas(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
 def _compare(
     name: str, panels: list[tuple[int, Size]], sweep: Sweep, seeds: Sequence[int], quick: bool
 ) -> str:
-    figure, all_axes = report.new_figure(1, len(panels), (3.9, 3.9))
+    figure, all_axes = report.new_figure(1, len(panels), (3.4 + 1.9 / len(panels), 3.7))
     rows: list[dict[str, Any]] = []
     fixtures: dict[int, list[dict[str, Any]]] = {}  # what stands in every panel of an arena
     for axes, (areas, size) in zip(all_axes, panels, strict=True):
@@ -103,7 +103,9 @@ def _compare(
         )
     all_axes[0].set_ylabel("Rewards in the period")
     lines = {line.get_label(): line for axes in all_axes for line in axes.get_lines()}
-    all_axes[0].legend(handles=lines.values(), loc="lower right", fontsize=8, frameon=False)
+    all_axes[-1].legend(
+        handles=lines.values(), bbox_to_anchor=(1, 1), loc="upper left", fontsize=9, frameon=False
+    )
     report.save_figure(figure, sweep.folder / f"{name}.png")
     return _tabulate(name, rows, sweep)
 
