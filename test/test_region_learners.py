@@ -23,7 +23,7 @@ def taught(model, steps, scale=1.0):
     """Teach one-step episodes whose best action runs from 2 to 6 along the first dimension."""
     for state in np.random.default_rng(0).uniform(-5, 20, (steps, model.low.size)):
         action = model.act(state)
-        reward = 3 - abs(action.item() - 2.8 - 0.16 * state[0])
+        reward = 6 - abs(action.item() - 2.8 - 0.16 * state[0])  # a true triangle of Fig. 2
         model.observe(state, action, scale * reward, state, terminated=True)
     return model
 
@@ -55,7 +55,7 @@ def test_learns_actions_and_values_in_a_lopsided_range(learner, dimensions, blen
     states = np.linspace([0] * dimensions, [15] * dimensions, 20)
     errors = model.predict(states)[0].ravel() - (2.8 + 0.16 * states[:, 0])
     assert np.abs(errors).mean() < 0.35  # the middle action is 0.63 off
-    assert model.value(states[10]) == pytest.approx(3, abs=0.7)
+    assert model.value(states[10]) == pytest.approx(6, rel=0.15)
 
 
 @both

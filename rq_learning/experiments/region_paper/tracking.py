@@ -105,6 +105,7 @@ def _draw(
         plan.plot(*tip, color=report.COLOURS[1], linewidth=1, label="Tip, ClusterQ")
         plan.set(xlabel="x [m]", ylabel="y [m]")
         plan.set_aspect("equal", "datalim")
+        plan.locator_params(nbins=4)
     panels[0].legend(frameon=False)
     panels[len(trails)].legend(frameon=False)
     report.save_figure(figure, path)
