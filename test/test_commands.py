@@ -8,7 +8,8 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 import rq_learning
-from rq_learning.experiments.evaluation import TRACKING, tracking_score
+from rq_learning.experiments.evaluation import tracking_score
+from rq_learning.scara.task import TRACKING
 
 
 @pytest.fixture(autouse=True)

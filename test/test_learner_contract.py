@@ -7,10 +7,9 @@ from gymnasium.spaces import Box, Dict, MultiBinary
 
 import rq_learning
 from rq_learning import InputError
-from rq_learning.experiments.evaluation import TRACKING
 from rq_learning.learners.catalogue import ALGORITHMS, create
 from rq_learning.learners.spaces import Spaces
-from rq_learning.scara.task import GOAL
+from rq_learning.scara.task import GOAL, TRACKING
 
 every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
 every_form = pytest.mark.parametrize(

@@ -11,9 +11,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 import rq_learning
 from rq_learning import InputError
-from rq_learning.experiments.evaluation import TRACKING
 from rq_learning.learners import policy_file
-from rq_learning.scara.task import GOAL
+from rq_learning.scara.task import GOAL, TRACKING
 
 
 @pytest.fixture(scope="module")

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rq_learning import InputError
-from rq_learning.experiments.evaluation import TRACKING
 from rq_learning.scara import kinematics
 from rq_learning.scara.rig import Rig
 from rq_learning.scara.target import Target
+from rq_learning.scara.task import TRACKING
 from rq_learning.share import share_path
 
 lengths = st.tuples(st.floats(0.2, 0.5), st.floats(0.15, 0.35))

@@ -12,6 +12,7 @@ from rq_learning.errors import InputError
 from rq_learning.experiments import evaluation
 from rq_learning.learners.base import Learner
 from rq_learning.learners.catalogue import load
+from rq_learning.scara.task import TRACKING
 
 _LONGEST_EPISODE = 10_000  # steps, for an env that sets no limit
 
@@ -50,7 +51,7 @@ def score(
     """Return a line that says how well the model does on unseen episodes."""
     with closing(options.make_env(env_arguments)) as env:
         model.require_spaces(env)
-        if env_arguments["id"] == evaluation.TRACKING:
+        if env_arguments["id"] == TRACKING:
             error, lost = evaluation.tracking_score(model, env, episodes, seed)
             return f"Tracking error: {error:.1f} mm; target lost in {lost} of {episodes} episodes"
         limited = (

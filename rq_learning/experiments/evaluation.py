@@ -7,7 +7,6 @@ import gymnasium as gym
 import numpy as np
 
 from rq_learning.arrays import Floats
-from rq_learning.scara.task import TRACKING as TRACKING
 
 EPISODES = 20
 # Training episodes draw their seeds from 2⁶³ values, so they never meet these.
