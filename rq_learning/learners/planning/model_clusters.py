@@ -1,6 +1,7 @@
 """Convex clusters that each keep the least-squares statistics of the steps taken in them."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rq_learning.arrays import Floats
 from rq_learning.learners.planning.stored import Stored
@@ -42,6 +43,10 @@ class ModelClusters(Stored):
         self.counts[cluster] = kept * self.counts[cluster] + 1
         self.centres[cluster] += (state - self.centres[cluster]) / self.counts[cluster]
 
+    def within_reach(self, state: Floats, radius: float) -> NDArray[np.bool_]:
+        """Return whether each cluster's centre lies within `radius` of the state."""
+        return ((self.centres[: len(self.hulls)] - state) ** 2).sum(axis=1) <= radius**2
+
     def forget(self) -> None:
         """Drop the statistics and keep the shapes."""
         self.moments[:] = self.misfits[:] = 0
@@ -51,7 +56,7 @@ class ModelClusters(Stored):
         if not hulls.members:
             return self._generate(state)
         gaps = hulls.gaps(state)
-        within_reach = ((self.centres[: len(hulls)] - state) ** 2).sum(axis=1) <= radius**2
+        within_reach = self.within_reach(state, radius)
         cluster = int(np.where(within_reach, gaps, np.inf).argmin())
         if hulls.max_clusters > 1 and not within_reach[cluster]:
             return self._generate(state)

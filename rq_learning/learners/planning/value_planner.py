@@ -15,6 +15,8 @@ from rq_learning.learners.planning.vertex_values import Journey, VertexValues
 
 # Clusters start with this reach, which grows until those that there is room for cover the visits.
 _FIRST_RADIUS, _RADIUS_GROWTH = 0.15, 1.05
+# They cover the visits when at most this share of the last hundred steps is out of their reach.
+_UNCOVERED = 0.1
 # A look-ahead holds an action until it has made this share of a radius of difference: over
 # shorter moves the values blur.
 _STRIDE, _LONGEST_HOLD = 0.6, 6
@@ -43,7 +45,7 @@ def trial_actions(limits: Floats, levels: int) -> Floats:
 class ValuePlanner(Stored):
     """Works on scaled values, like `GoalPlanner`. It remembers no past steps."""
 
-    stored = ("clusters", "models", "vertices", "radius", "hold")
+    stored = ("clusters", "models", "vertices", "radius", "hold", "uncovered")
 
     def __init__(self, settings: PlanningSettings, bounds: Floats, limits: Floats) -> None:
         dimensions, actions = bounds.shape[1], limits.shape[1]
@@ -53,7 +55,7 @@ class ValuePlanner(Stored):
         self.clusters = ModelClusters(dimensions, settings.cluster_limit, self.models.row_size)
         capacity = self.clusters.hulls.capacity
         self.vertices = VertexValues(capacity, bounds, self.models, settings.discount)
-        self.radius, self.hold = _FIRST_RADIUS, 1
+        self.radius, self.hold, self.uncovered = _FIRST_RADIUS, 1, 0.0
         self._coarse = trial_actions(limits, 3)
         self._fine = trial_actions(limits, {1: 9, 2: 5}.get(actions, 3))
         self._extremes = np.vstack([limits, np.zeros(actions)])
@@ -82,6 +84,8 @@ class ValuePlanner(Stored):
     def update(self, step: Step, memory: Floats) -> None:
         """Learn from a scaled step."""
         row, surprise = self.models.examine(step, self.vertices.nearest(step.observation))
+        missed = not self.clusters.within_reach(step.observation, self.radius).any()
+        self.uncovered += 0.01 * (missed - self.uncovered)
         self.clusters.add(step.observation, row, surprise, self.radius)
         count = self.models.count
         if count % min(10 * (1 + count // 100), _LONGEST_SWEEP_GAP) == 0:
@@ -98,7 +102,7 @@ class ValuePlanner(Stored):
 
     def _replan(self) -> None:
         hulls = self.clusters.hulls
-        if hulls.full and self.radius < math.sqrt(self.metric.size):
+        if hulls.full and self.uncovered > _UNCOVERED:
             self.radius *= _RADIUS_GROWTH
         self.models.fit(self.clusters, self.radius)
         rows = np.flatnonzero(hulls.owners >= 0)
