@@ -59,6 +59,16 @@ def test_a_hidden_target_is_waited_for_and_one_that_left_is_followed(tracker, la
     assert np.sign(tracker.step(features(math.nan), 0.1)).tolist() == [pursues, 0]
 
 
+@pytest.mark.parametrize("simulated", [True, False])
+def test_only_a_simulated_arm_goes_home_from_a_loss_at_a_limit(simulated):
+    tracker = Tracker(Eager(), LimitSettings().limits([None, None]), TrackerSettings(), simulated)
+    tracker.step(features(0.01), 0.1)
+    joints = np.array([1.5, -0.49])
+    for _ in range(40):
+        joints = joints + 0.1 * tracker.step(np.r_[math.nan, math.nan, joints], 0.1)
+    assert (joints[1] > 0.5) == simulated
+
+
 def test_frozen_it_neither_explores_nor_learns(tracker):
     tracker.learning = False
     assert [tracker.step(features(0.01), 0.1).tolist() for _ in range(3)] == [[0.01, 0.0]] * 3

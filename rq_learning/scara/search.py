@@ -42,7 +42,8 @@ class Search:
     def command(self, position: Floats, duration: float, limits: Limits, gains: Floats) -> Floats:
         """Return the velocities for the next `duration` [s]."""
         self._elapsed += duration
-        if np.abs(position - self._centre).max() > self._radius + _STRAY:
+        strayed = np.abs(position - self._centre).max() > self._radius + _STRAY
+        if strayed and math.isfinite(self._timeout):
             self._timeout = 0  # the arm does not follow as expected
         speed = SPEED_SHARE * limits.velocity
         if self.given_up or (self._heading is None and self._elapsed <= PATIENCE):

@@ -15,6 +15,7 @@ from rq_learning.scara.task import feature_reward
 from rq_learning.settings import Settings, setting
 
 GENTLEST_SHARE = 0.35  # of the top speed, on the first step
+_CORNERED = 0.15  # [rad] from a joint limit
 _NEAR_EDGE = 0.5  # of half the view
 
 
@@ -81,6 +82,7 @@ class Tracker:
         self._simulated = simulated
         self._settings = settings
         self._motors = MotorGains(2)
+        self._home: Floats | None = None
         self.restart()
         self.hold()
 
@@ -106,10 +108,12 @@ class Tracker:
     def step(self, features: Floats, duration: float) -> Floats:
         """Return the joint velocities [rad/s]. `duration` [s] is infinite after a gap in frames."""
         joints = features[2:]
+        if self._home is None:
+            self._home = joints
         self._motors.add(self._command, min(duration, 1.0), joints)
         seen = bool(np.isfinite(features[:2]).all())
         if not seen and self._search is None:
-            self._search = self._settings.new_search(joints, self._heading(), self._simulated)
+            self._search = self._new_search(joints)
         if not seen or math.isinf(duration):
             self.interrupt()
         wanted = self._track(features) if seen else self._look(joints, duration)
@@ -135,6 +139,13 @@ class Tracker:
         else:
             action, self._frozen_state = self.controller.predict(features, self._frozen_state)
         return np.asarray(action, dtype=np.float64)
+
+    def _new_search(self, joints: Floats) -> Search:
+        room = np.minimum(joints - self.limits.lower, self.limits.upper - joints).min()
+        if self._simulated and room < _CORNERED and self._home is not None:
+            # The elbow may have flipped, and nothing near this pose can follow the target then.
+            return self._settings.new_search(self._home, None, self._simulated)
+        return self._settings.new_search(joints, self._heading(), self._simulated)
 
     def _heading(self) -> Floats | None:
         """Return the policy's way to where the target last was, if that was near the edge."""
