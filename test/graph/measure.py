@@ -20,6 +20,7 @@ from rq_learning.experiments.report import spread
 from rq_learning.scara.description import scara_limits
 
 FIRST_SEED = int(os.environ.get("FIRST_SEED", "1000"))  # tuning uses seeds below 100
+BALL_SPEED = 0.08  # [m/s], as in the task
 AT_ONCE = 3  # real-time runs
 
 
@@ -58,7 +59,7 @@ def mock(folder, seeds, acceleration="5", *lines):
     errors, parameters = [], "\n".join(lines)
     arm_options = {"trajectory": "trajectory" in parameters, "acceleration": float(acceleration)}
     for labs in side_by_side(folder, seeds):
-        arms = [lab.arm(seed=seed, **arm_options) for seed, lab in labs]
+        arms = [lab.arm(seed=seed, ball_speed=BALL_SPEED, **arm_options) for seed, lab in labs]
         for seed, lab in labs:
             lab.track_real("--enable", "--seed", seed, parameters=parameters)
         wait_until(lambda arms=arms: all(arm.moved_at for arm in arms))
@@ -74,7 +75,10 @@ def kills(folder, seeds):
     for seed in seeds:
         rng = random.Random(seed)
         with Lab(folder) as lab:
-            arm, run = lab.arm(seed=seed), lab.track_real("--enable", "--policy", "arm.npz")
+            arm, run = (
+                lab.arm(seed=seed, ball_speed=BALL_SPEED),
+                lab.track_real("--enable", "--policy", "arm.npz"),
+            )
             wait_for_motion(arm)
             victim, pid = rng.choice(sorted(run.family().items()))
             number = rng.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGSTOP])

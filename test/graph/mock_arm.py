@@ -27,7 +27,7 @@ PARAMETERS = "/**:\n  ros__parameters:\n    joints: [shoulder, elbow]\n    half_
 class MockArm(Node):
     """Holds its last command for ever, dies of a wrong one, and shuffles its joint states."""
 
-    def __init__(self, namespace, trajectory=False, seed=0, acceleration=5.0):
+    def __init__(self, namespace, trajectory=False, seed=0, acceleration=5.0, ball_speed=0.04):
         name = "joint_trajectory_controller" if trajectory else "velocity_controller"
         super().__init__(name, namespace=namespace)
         self.declare_parameter("joints", JOINTS)
@@ -44,7 +44,9 @@ class MockArm(Node):
         self.frames_on = self.joint_states_on = self.ball_visible = True
         self.ball = self.tip() + np.array([0.02, -0.02])
         self.ball_velocity = np.zeros(2)
-        self.ball_speed = 0.08  # [m/s], from the arm's first move on
+        # [m/s], from the arm's first move on. Tests use half the task's speed, since a real-time
+        # run is not repeatable and a lucky fast ball must not fail one.
+        self.ball_speed = ball_speed
         self.moved_at = None
         self._late_frames = deque()
         self._last_tick = self._next_frame = time.monotonic()
