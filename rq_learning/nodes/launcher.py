@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from rq_learning.nodes.monitor import Monitor
 from rq_learning.signals import STOP_SIGNALS, StopRequest
 
 _POLL = 0.05  # [s]
+_DRAIN_TIME = 0.2  # [s]
 _EXIT_TIME = 10.0  # [s] for a node to stop the arm and save
 
 
@@ -44,6 +46,11 @@ def run_graph(
                 executor.spin_once(timeout_sec=_POLL)
                 if any(process.poll() is not None for process in processes.values()):
                     break
+            if graph.values.get("lock_step") and done():
+                # The simulator now stands still, but the bag's copy of the last step may be queued.
+                deadline = time.monotonic() + _DRAIN_TIME
+                while time.monotonic() < deadline:
+                    executor.spin_once(timeout_sec=_POLL)
         finally:
             clean = _stop(processes)
             executor.shutdown()
