@@ -1,6 +1,7 @@
 """The guard's end of a ros2_control controller: forward velocity or joint trajectory."""
 
 import math
+import time
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -51,7 +52,9 @@ class Driver(ABC):
     def missing(self) -> str | None:
         """Say where a controller is expected, and where there are some."""
         if self._publisher.get_subscription_count():
-            return None
+            return (
+                None if self.joints.known(time.monotonic()) else "the controller's joints parameter"
+            )
         others = [
             topic
             for topic, _ in self._node.get_topic_names_and_types()

@@ -97,6 +97,7 @@ class Lab(contextlib.ExitStack):
     def __init__(self, folder, namespace=None):
         super().__init__()
         self.folder = Path(folder)
+        self._clients = {}
         self.namespace = namespace or f"/lab{os.getpid()}_{next(_numbers)}"
         self.parameter_file = self.folder / f"{self.namespace[1:]}.yaml"
         if not rclpy.ok():
@@ -146,8 +147,11 @@ class Lab(contextlib.ExitStack):
         return heard
 
     def call(self, service, kind=Trigger, **request):
-        client = self.probe.create_client(kind, service)
+        if service not in self._clients:
+            self._clients[service] = self.probe.create_client(kind, service)
+        client = self._clients[service]
         assert client.wait_for_service(PATIENCE)
+        time.sleep(0.2)  # DDS drops a reply that overtakes discovery
         answer = client.call_async(kind.Request(**request))
         wait_until(answer.done)
         return answer.result()

@@ -35,6 +35,14 @@ def test_two_arms_learn_side_by_side_through_both_interfaces(lab):
     assert np.abs([each for _, each in arms[0].commands]).max() <= TOP_SPEED
 
 
+def test_no_command_goes_out_until_the_controller_has_named_its_joints(lab):
+    arm = mock_arm.MockArm(lab.namespace)  # discoverable, but too busy to answer
+    lab.track_real("--enable")
+    time.sleep(5)
+    wait_for_motion(lab.spin(arm))
+    assert not arm.faults
+
+
 def test_the_guard_brakes_before_the_urdf_limit_and_passes_no_bad_command(lab):
     arm = lab.arm()
     lab.node("guard", "joints:=[shoulder, elbow]", "enable:=true", "max_acceleration:=4")
