@@ -55,10 +55,7 @@ def test_the_guard_brakes_before_the_urdf_limit_and_passes_no_bad_command(lab):
     assert upper - 0.1 < np.max(arm.poses, axis=0)[mock_arm.ELBOW] < upper
     speeds = np.array([each[mock_arm.ELBOW] for _, each in arm.commands])
     assert speeds.max() == pytest.approx(TOP_SPEED)
-    # No tick counts for more than 0.04 s. The median, since DDS keeps only the newest command
-    # for a busy driver; test_limits.py holds every step to the limit.
-    rises = np.diff(speeds[: speeds.argmax() + 1])
-    assert np.median(rises[rises > 0]) <= 4 * 0.04 + 1e-9
+    assert np.diff(speeds).max() <= 4 * 0.04 + 1e-9  # no tick counts for more than 0.04 s
     for bad in ([math.nan, 0.1], [-math.inf, 0.1], [-0.1], [-0.1, 0.1, 0.1], []):
         wanted.velocity = bad
         time.sleep(0.4)
