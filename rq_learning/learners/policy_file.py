@@ -1,18 +1,21 @@
 """The policy file: a NumPy archive of plain arrays and one JSON header. It never holds pickle."""
 
+import contextlib
 import json
 import os
 import secrets
 import shutil
 import zipfile
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from rq_learning.arrays import NamedArrays
 from rq_learning.errors import InputError
+from rq_learning.paths import user_path
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 4 << 30
@@ -39,13 +42,25 @@ def check_writable(path: Path) -> None:
 
 def write_policy(path: str | os.PathLike[str], header: dict[str, Any], arrays: NamedArrays) -> None:
     """Replace `path` atomically: a kill or a full disk leaves the previous file whole."""
-    target = Path(path).resolve()  # write through a symbolic link, not over it
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
     text = json.dumps({"format_version": FORMAT_VERSION, **header})
     entries: dict[str, Any] = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
+    with _replacing(user_path(path)) as file:
+        np.savez(file, **entries)
+
+
+def copy_policy(source: Path, path: Path) -> None:
+    """Copy a policy file byte for byte, as atomically as `write_policy` writes one."""
+    with source.open("rb") as original, _replacing(path) as file:
+        shutil.copyfileobj(original, file)
+
+
+@contextlib.contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    target = path.resolve()  # write through a symbolic link, not over it
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
     try:
         with draft.open("xb") as file:
-            np.savez(file, **entries)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         if target.exists():
@@ -59,7 +74,7 @@ def write_policy(path: str | os.PathLike[str], header: dict[str, Any], arrays: N
 
 def read_policy(path: str | os.PathLike[str]) -> tuple[dict[str, Any], NamedArrays]:
     """Return the header and the arrays, checked against the archive's checksums."""
-    with open(path, "rb") as file:
+    with user_path(path).open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
                 if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:

@@ -4,11 +4,14 @@ import dataclasses
 import math
 import time
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import Future
 from typing import Any, Generic, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rclpy import task
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -20,6 +23,7 @@ from rq_learning.nodes.parameters import NodeSettings, owners
 from rq_learning.settings import field_types
 
 NodeSettingsT = TypeVar("NodeSettingsT", bound=NodeSettings)
+ResultT = TypeVar("ResultT")
 
 HEARTBEAT_PERIOD = 0.05  # [s]
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -89,18 +93,28 @@ class GraphNode(SteadyNode, Generic[NodeSettingsT]):
     def finish(self) -> None:
         """Do what must be done before the process exits."""
 
-    def offer(self, name: str, action: Callable[[], str]) -> None:
-        """Offer `action` as a Trigger service below this node's name."""
+    def offer(self, name: str, action: Callable[[], str | Awaitable[str]]) -> None:
+        """Offer `action` as a Trigger service below this node's name. It may await `result_of`."""
 
-        def serve(_: Any, response: Any) -> Any:
+        async def serve(_: Any, response: Any) -> Any:
             try:
-                response.message, response.success = action(), True
+                answer = action()
+                response.message = answer if isinstance(answer, str) else await answer
+                response.success = True
             except (InputError, OSError) as error:
                 response.message = str(error)
             self.get_logger().info(response.message)
             return response
 
-        self.create_service(Trigger, f"~/{name}", serve)
+        # In the default group, a service that waits would hold up every other callback.
+        self.create_service(Trigger, f"~/{name}", serve, callback_group=ReentrantCallbackGroup())
+
+    async def result_of(self, work: Future[ResultT]) -> ResultT:
+        """Wait for another thread's work, while this node's other callbacks go on."""
+        finished: Any = task.Future(executor=self.executor)
+        work.add_done_callback(lambda _: finished.set_result(None))
+        await finished
+        return work.result()
 
     def note_work(self, started: float) -> None:
         """Count an output, whose input arrived at `started` on the steady clock."""

@@ -37,11 +37,8 @@ class LearnerNode(GraphNode[LearnerSettings]):
         super().__init__("learner", LearnerSettings)
         self._store = PolicyStore(self.settings)
         self._store.claim()
-        if self._store.protected:
-            self.get_logger().warning(
-                f"{self.settings.policy} was learned on a real arm, so this simulation will not "
-                "save over it; is sim:=false missing?"
-            )
+        self._diversion: str | None = None
+        self._report_diversion()
         self._cadence = Cadence(self.settings.period)
         self._tracker: Tracker | None = None
         self._unanswered: JointState | None = None
@@ -56,7 +53,7 @@ class LearnerNode(GraphNode[LearnerSettings]):
         self.create_subscription(DiagnosticStatus, topics.HEARTBEATS, self._on_heartbeat, 20)
         self.offer("freeze", lambda: self._set_learning(False))
         self.offer("resume", lambda: self._set_learning(True))
-        self.offer("save", lambda: f"Saved to {self._store.save().result()}")
+        self.offer("save", self._save)
         self.offer("reset", self._reset)
         self.every(self.settings.save_period, self._save_if_changed)
         if not self.settings.simulated:
@@ -148,14 +145,26 @@ class LearnerNode(GraphNode[LearnerSettings]):
             tracker.interrupt()
         return "Learning" if learning else "Frozen"
 
-    def _reset(self) -> str:
+    async def _save(self) -> str:
+        return f"Saved to {await self.result_of(self._store.save())}"
+
+    async def _reset(self) -> str:
         tracker = self._running_tracker()
-        tracker.controller, backup = self._store.reset(tracker.limits)
+        # The old policy stays in charge until it is safe on the disk.
+        backup = await self.result_of(self._store.back_up()) if self._store.model else None
+        tracker.controller = self._store.reset(tracker.limits)
         tracker.restart()
         tracker.interrupt()
         return f"Reset; the old policy is in {backup}" if backup else "Reset"
 
+    def _report_diversion(self) -> None:
+        if self._diversion != self._store.keeper.diversion:
+            self._diversion = self._store.keeper.diversion
+            hint = "; is sim:=false missing?" if self.settings.simulated else ""
+            self.get_logger().warning(f"{self._diversion}{hint}")
+
     def _save_if_changed(self) -> None:
+        self._report_diversion()
         if self._store.unsaved and (self._saving is None or self._saving.done()):
             self._saving = self._store.save()
             self._saving.add_done_callback(self._report_failure)

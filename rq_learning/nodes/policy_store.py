@@ -1,27 +1,26 @@
 """The learner node's controller, and the file that it lives in."""
 
-import hashlib
 import os
-import socket
-import time
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from rq_learning.errors import InputError
 from rq_learning.learners.base import Learner
-from rq_learning.learners.catalogue import DEFAULT_ALGORITHM, create, load, require_same
-from rq_learning.learners.policy_file import check_writable, write_policy
+from rq_learning.learners.catalogue import DEFAULT_ALGORITHM, create, require_same
+from rq_learning.learners.policy_file import check_writable
+from rq_learning.learners.policy_keeper import REAL_ARM, PolicyKeeper, timestamp
 from rq_learning.learners.spaces import Spaces
 from rq_learning.nodes.parameters import LearnerSettings
+from rq_learning.nodes.policy_setup import Setup, require_limits, require_view
+from rq_learning.paths import user_path
 from rq_learning.scara.limits import Limits, LimitSettings
 from rq_learning.scara.rig import Rig
-from rq_learning.scara.task import GOAL, TRACKING, tracking_spaces
+from rq_learning.scara.task import GOAL, tracking_spaces
 from rq_learning.scara.tracker import Controller
 from rq_learning.servos import SERVOS
 from rq_learning.settings import field_types, parse_assignments
-
-_REAL_ARM = "real_arm"
 
 
 class PolicyStore:
@@ -36,9 +35,10 @@ class PolicyStore:
         self._writer = ThreadPoolExecutor(1)
         self.algorithm = settings.algorithm or DEFAULT_ALGORITHM
         self.model: Learner[Any] | None = None
-        self.path = Path(settings.policy).expanduser() if settings.policy else _dated_path()
-        self._saved_steps: int | None = None if settings.policy else 0
-        self.protected = False
+        self._setup = Setup(settings.joints, settings.period)
+        self._path = user_path(settings.policy) if settings.policy else _dated_path()
+        self.keeper = PolicyKeeper(self._path, real_arm=not settings.simulated)
+        self._saved: tuple[Learner[Any], int] | None = None  # what the file holds, by its steps
         if settings.policy:
             self._open()
         elif not settings.learning and self.algorithm not in SERVOS:
@@ -49,88 +49,87 @@ class PolicyStore:
             self._create(LimitSettings().limits([None, None]))
 
     def claim(self) -> None:
-        """Refuse a file that another run saves to. The claim ends with this process."""
-        self._claim = socket.socket(socket.AF_UNIX)
-        try:
-            # A name in Linux's abstract namespace is a lock that leaves no file behind.
-            self._claim.bind(b"\0rq_learning" + hashlib.sha256(bytes(self.path.resolve())).digest())
-        except OSError:
-            if self._settings.learning:
-                raise InputError(
-                    f"another run is saving to {self.path}; name another file"
-                ) from None
-
-    @property
-    def _named(self) -> bool:
-        return bool(self._settings.policy) and not self.protected
+        """Refuse a file that another run saves to. A frozen run may share it, and saves aside."""
+        self.keeper.claim(required=self._settings.learning)
 
     @property
     def unsaved(self) -> bool:
-        """Whether there is learning to keep. A simulation's is kept only in a named file."""
-        wanted = self._named or not self._settings.simulated
-        return wanted and self.model is not None and self.model.num_timesteps != self._saved_steps
+        """Whether there is learning to keep. A simulation's is kept only in a file of its own."""
+        model, settings = self.model, self._settings
+        if model is None or self._saved == (model, model.num_timesteps):
+            return False
+        if settings.simulated:
+            return bool(settings.policy) and not model.notes.get(REAL_ARM)
+        return bool(settings.policy or model.num_timesteps or self._saved)
 
     def start(self, limits: Limits) -> Controller:
         """Return the controller for an arm with these limits."""
         if self.model is not None:
-            try:
-                self.model.set_env(self._spaces(limits))
-            except InputError as error:
-                raise InputError(
-                    f"{self._settings.policy} is for other limits, another top speed or another "
-                    f"half_view, so name a new file: {error}"
-                ) from None
+            require_limits(self.model, self._path, self._spaces(limits))
+            self.model.set_env(self._spaces(limits))
         controller = self.model or self._create(limits)
         if isinstance(controller, Learner):
-            self.model, controller.notes["task"] = controller, TRACKING
-            if not self._settings.simulated:
-                controller.notes[_REAL_ARM] = True
+            self.model = controller
+            self._setup.note_in(controller)
         return controller
 
-    def reset(self, limits: Limits) -> tuple[Controller, Path | None]:
-        """Return a controller that has learned nothing, and the file that keeps the old one."""
-        backup = None
+    def reset(self, limits: Limits) -> Controller:
+        """Return a controller that has learned nothing. Wait for `back_up` first."""
         if self.model is not None:
-            name = f"{self.path.stem}-before-reset-{_timestamp()}{self.path.suffix}"
-            backup = self._write(self.path.with_name(name), self.model.saved())
-            self._options = vars(self.model.settings)
-            self.model = self._saved_steps = None
-        return self.start(limits), backup
+            self._options, self.model = vars(self.model.settings), None
+        return self.start(limits)
+
+    def back_up(self) -> Future[Path]:
+        """Start writing the policy as it is now to a file that no later save replaces."""
+        saved = self._learner().saved()
+        return self._in_background(lambda: self.keeper.save_beside("before-reset", *saved))
 
     def save(self) -> Future[Path]:
         """Start saving the policy as it is now."""
+        model = self._learner()
+        header, arrays = model.saved()
+
+        def write() -> Path:
+            path = self.keeper.save(header, arrays)
+            self._saved = (model, header["num_timesteps"])
+            return path
+
+        return self._in_background(write)
+
+    def _learner(self) -> Learner[Any]:
         if self.model is None:
             raise InputError("there is no policy to save")
-        return self._writer.submit(self._write, self.path, self.model.saved())
+        return self.model
 
-    def _write(self, path: Path, saved: tuple[dict[str, Any], Any]) -> Path:
-        if not self._named:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        write_policy(path, *saved)
-        if path == self.path:
-            self._saved_steps = saved[0]["num_timesteps"]
-        return path
+    def _in_background(self, write: Callable[[], Path]) -> Future[Path]:
+        def write_in_folder() -> Path:
+            if not self._settings.policy:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+            return write()
+
+        return self._writer.submit(write_in_folder)
 
     def _open(self) -> None:
+        settings, path = self._settings, self._path
         if self.algorithm in SERVOS:
             raise InputError(f"{self.algorithm} is a servo, and has no policy file")
-        if self._settings.learning:
-            check_writable(self.path)
-            if not self.path.exists():
+        if settings.learning:
+            check_writable(path)
+            if not path.exists():
                 return
-        model = load(self.path)
-        if self._settings.learning and model.notes.get(_REAL_ARM) and not model.num_timesteps:
+        model = self.keeper.open()
+        if settings.learning and model.notes.get(REAL_ARM) and not model.num_timesteps:
             return  # left by a run that never moved, whose settings the user may be correcting
         self.model = model
         if (model.observation_space.shape, model.action_space.shape) != ((4,), (2,)):
             raise InputError(
-                f"{self.path} is for other spaces: observations of shape "
+                f"{path} is for other spaces: observations of shape "
                 f"{model.observation_space.shape} and actions of shape {model.action_space.shape}"
             )
-        require_same(model, self.path, self._settings.algorithm, self._options)
-        self.algorithm, self._saved_steps = model.algorithm, model.num_timesteps
-        if self._settings.simulated and model.notes.get(_REAL_ARM):
-            self.protected, self.path = True, _dated_path()
+        require_same(model, path, settings.algorithm, self._options)
+        self._setup.require_of(model, path, real_arm=not settings.simulated)
+        require_view(model, path, settings.half_view)
+        self.algorithm, self._saved = model.algorithm, (model, model.num_timesteps)
 
     def _spaces(self, limits: Limits) -> Spaces:
         view = self._settings.half_view
@@ -146,10 +145,6 @@ class PolicyStore:
         return create(self.algorithm, spaces, seed, self._options, GOAL)
 
 
-def _timestamp() -> str:
-    return f"{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() // 1000 % 10**6:06d}"
-
-
 def _dated_path() -> Path:
-    home = Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser()
-    return home / "rq_learning" / f"policy-{_timestamp()}.npz"
+    home = user_path(os.environ.get("ROS_HOME") or "~/.ros")
+    return home / "rq_learning" / f"policy-{timestamp()}.npz"
