@@ -4,18 +4,20 @@ import dataclasses
 import difflib
 import math
 import numbers
+import reprlib
 import types
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeVar, get_args, get_origin
 
 import numpy as np
-import yaml
 
 from rq_learning.errors import InputError
+from rq_learning.plain_yaml import read_yaml
 
 SettingsT = TypeVar("SettingsT", bound="Settings")
 
 _KIND_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+_TRUTHS = {"true": True, "y": True, "false": False, "n": False}  # ROS reads y and n so
 
 
 def setting(
@@ -42,7 +44,8 @@ class Settings:
                 value = _converted(value, field.type)
                 value = _within_rules(value, field.metadata)
             except InputError as error:
-                raise InputError(f"{field.name} must be {error}, not {value!r}") from None
+                given = " ".join(reprlib.repr(value).split())
+                raise InputError(f"{field.name} must be {error}, not {given}") from None
             object.__setattr__(self, field.name, value)
 
     @classmethod
@@ -71,12 +74,16 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     options = {}
     for assignment in assignments:
         name, equals, text = assignment.partition("=")
+        name = name.strip().lower()
+        if not (equals and name and text.strip()):
+            raise InputError(f"an option must read name=value, not {reprlib.repr(assignment)}")
         try:
-            options[name.strip().lower()] = yaml.safe_load(text)
-        except yaml.YAMLError:
-            equals = ""
-        if not equals:
-            raise InputError(f"an option must read name=value, not {assignment!r}")
+            values = read_yaml(text)
+        except InputError as error:
+            raise InputError(f"the value of {name} cannot be read: {error}") from None
+        if len(values) != 1:
+            raise InputError(f"{name} needs one value, not {reprlib.repr(text)}")
+        options[name] = values[0]
     return options
 
 
@@ -85,7 +92,8 @@ def _converted(value: Any, kind: Any) -> Any:
     if origin is types.UnionType:
         return _converted_to_any(value, arguments)
     if origin is tuple:
-        if not isinstance(value, list | tuple | range | np.ndarray):
+        value = value.tolist() if isinstance(value, np.ndarray) else value
+        if not isinstance(value, list | tuple | range):
             raise InputError("a list")
         return tuple(_converted(item, arguments[0]) for item in value)
     if origin is dict:
@@ -113,14 +121,16 @@ def _converted_scalar(value: Any, kind: type) -> Any:
     if kind in (bool, str):
         if isinstance(value, (bool, np.bool_) if kind is bool else str):
             return kind(value)
+        if isinstance(value, str) and value.lower() in _TRUTHS:
+            return _TRUTHS[value.lower()]
     elif isinstance(value, str):
-        # YAML leaves 1e-3 as text, and JSON makes text of every key.
+        # Launch arguments are text, and JSON makes text of every key.
         try:
             return _converted_scalar(float(value), kind)
         except ValueError:
             pass
     elif isinstance(value, numbers.Real) and not isinstance(value, bool):
-        if not math.isfinite(value):
+        if not (abs(value) < 2**1023 if isinstance(value, int) else math.isfinite(value)):
             raise InputError("finite")
         if kind is float or value == math.floor(value):
             return kind(value)

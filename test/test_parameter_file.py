@@ -1,9 +1,12 @@
+import dataclasses
+
 import pytest
+import yaml
 
 from rq_learning import InputError
 from rq_learning.nodes.graph import plan_graph
 from rq_learning.nodes.parameter_file import default_file
-from rq_learning.nodes.parameters import NODE_SETTINGS, GuardSettings
+from rq_learning.nodes.parameters import NODE_SETTINGS, FeatureExtractorSettings, GuardSettings
 from rq_learning.share import share_path
 
 CLEAN = """\
@@ -17,6 +20,18 @@ guard:
     lower_limits: [-1.0, -0.5]
     upper_limits: [2.0, 2.5]
 """
+OTHER_NODES = """\
+controller_manager:
+  ros__parameters:
+    update_rate: 100
+    velocity_controller: {type: forward_command_controller/ForwardCommandController}
+velocity_controller:
+  ros__parameters:
+    joints: [a, b, c]
+"""
+NESTED_ANCHORS = "a0: &a0 [x, x]\n" + "".join(
+    f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)
+)
 
 
 def plan(tmp_path, text, encoding="utf-8", **options):
@@ -46,6 +61,13 @@ def test_the_shipped_file_is_current_and_changes_nothing():
             "utf-8",
         ),
         (CLEAN.replace("/**", "learner") + "simulator:\n", "utf-8"),
+        (CLEAN.replace("guard", "/**"), "utf-8"),
+        (CLEAN.replace("guard", "---\nguard"), "utf-8"),
+        (CLEAN.replace("guard", "/*"), "utf-8"),
+        (CLEAN.replace("[a, b]", "[a, b]\n    max_velocity: 0.1"), "utf-8"),
+        (CLEAN.replace("[a, b]", "[a, b]\n    robot_name: r2") + OTHER_NODES, "utf-8"),
+        (CLEAN.replace("[a, b]", "&both [a, b]") + "learner: {joints: *both}", "utf-8"),
+        (CLEAN + "/left/guard:\n  ros__parameters:\n    max_velocity: 0.1", "utf-8"),
     ],
 )
 def test_a_file_as_people_type_it_gives_the_clean_result(tmp_path, text, encoding):
@@ -73,6 +95,20 @@ def test_a_file_as_people_type_it_gives_the_clean_result(tmp_path, text, encodin
         ("[a, b]", "[a, b", "line 3: expected"),
         ("guard", "/left/guard", "for namespace /left"),
         (CLEAN, "", "it is empty"),
+        (" 1.0\n", "\n", "max_velocity has no value"),
+        ("1.0\n", "null\n", "max_velocity has no value"),
+        (" [-1.0, -0.5]", "", "lower_limits has no value"),
+        ("1.0\n", "1:30\n", "max_velocity must be a number"),
+        ("1.0\n", "!!int one\n", "max_velocity must be a number"),
+        ("1.0\n", "{a: 1}\n", "max_velocity must be a number"),
+        ("[a, b]", "[a, b]\n    policy: 2027-13-01", "line 4: 2027-13-01 reads as a date"),
+        ("[a, b]", "[a, b]\n    robot_name: r2", "unknown parameter 'robot_name'"),
+        ("[a, b]", "&loop [*loop]", "nested more than"),
+        ("[a, b]", "[a, b]\n/**: {ros__parameters: {joints: [b, a]}}", "repeats 'joints'"),
+        pytest.param("1.0\n", "9" * 5000 + "\n", "must be finite", id="digits"),
+        pytest.param("[a, b]", "[" * 600 + "]" * 600, "nested more than", id="brackets"),
+        pytest.param(CLEAN, NESTED_ANCHORS, "more than 100,000 values", id="anchors"),
+        pytest.param(CLEAN, OTHER_NODES, "unknown section", id="no node of ours"),
         (CLEAN, "just words", "must map node names"),
     ],
 )
@@ -95,3 +131,46 @@ def test_only_a_simulation_starts_enabled_and_it_is_kept_apart(tmp_path):
     assert (real.namespace, real.settings(GuardSettings).enable) == ("/", False)
     assert (simulated.namespace, simulated.settings(GuardSettings).enable) == ("/sim", True)
     assert simulated.settings(GuardSettings).driver_topic == "velocity_controller/commands"
+
+
+@pytest.mark.parametrize("typed", ["010", "10.0", "1e1", "0xA", "'010'", "+10"])
+def test_a_number_means_what_it_shows(tmp_path, typed):
+    graph = plan(tmp_path, f"feature_extractor: {{ros__parameters: {{aruco_id: {typed}}}}}")
+    assert graph.settings(FeatureExtractorSettings).aruco_id == 10
+
+
+@pytest.mark.parametrize(
+    ("section", "namespace", "applies"),
+    [
+        ("/left/guard", "right", False),
+        ("/left/**", "left/wrist", True),
+        ("/*/guard", "left", True),
+        ("/*/guard", "cell/left", False),
+        ("/**/left/guard", "left", True),
+        ("/**/left/*", "cell/left", True),
+    ],
+)
+def test_sections_match_namespaces_as_in_ros(tmp_path, section, namespace, applies):
+    text = CLEAN + f"{section}:\n  ros__parameters:\n    max_velocity: 0.2\n"
+    speed = plan(tmp_path, text, namespace=namespace).settings(GuardSettings).max_velocity
+    assert speed == (0.2 if applies else 1.0)
+
+
+@pytest.mark.parametrize("sim", [False, True])
+def test_what_ros2_param_dump_writes_repeats_the_run_but_enables_nothing(tmp_path, sim):
+    running = plan(tmp_path, CLEAN, sim=sim, enable=True)
+    own = {
+        "qos_overrides": {"/parameter_events": {"publisher": {"depth": 1000}}},
+        "start_type_description_service": True,
+        "use_sim_time": False,
+    }
+    dumps = [
+        {
+            f"{running.namespace.rstrip('/')}/{node}": {
+                "ros__parameters": dataclasses.asdict(running.settings(NODE_SETTINGS[node])) | own
+            }
+        }
+        for node in running.nodes
+    ]
+    repeated = plan(tmp_path, "".join(map(yaml.safe_dump, dumps)), sim=sim)
+    assert all_settings(repeated) == all_settings(plan(tmp_path, CLEAN, sim=sim))

@@ -89,7 +89,7 @@ def plan_graph(
     namespace = "/" + namespace.strip("/")
     if namespace != "/":
         check_ros_name("namespace", namespace)
-    values = {} if params is None else read_parameters(params.expanduser(), namespace)
+    values = {} if params is None else read_parameters(params, namespace, sim)
     values |= {name: value for name, value in overrides.items() if value is not None}
     values |= {"simulated": sim, "enable": sim or values.get("enable", False)}
     graph = Graph(namespace, part, values)
