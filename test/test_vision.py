@@ -62,6 +62,44 @@ def test_compressed_frames_give_the_same_ball_unless_cut_off(suffix):
             decode_compressed(broken)
 
 
+@pytest.mark.parametrize("padding", [0, 8])
+@pytest.mark.parametrize("encoding", ["nv12", "nv21", "nv24"])
+def test_planar_frames_give_the_same_ball_whatever_their_step_counts(encoding, padding):
+    matrix = np.array([[66, 129, 25], [-38, -74, 112], [112, -94, -18]]) / 256
+    yuv = (scene() @ matrix.T + (16, 128, 128)).astype(np.uint8)
+    shared = 1 if encoding == "nv24" else 2
+    pairs = yuv[::shared, ::shared, [2, 1] if encoding == "nv21" else [1, 2]]
+    planes = [(yuv[..., 0], padding), (pairs.reshape(len(pairs), -1), 2 * padding // shared)]
+    data = b"".join(np.pad(plane, [(0, 0), (0, pad)]).tobytes() for plane, pad in planes)
+    for step in (WIDTH + padding, len(data) // HEIGHT):
+        rgb = decode_raw(data, encoding, WIDTH, HEIGHT, step)
+        assert centre_in(rgb) == pytest.approx(CENTRE, abs=1)
+    with pytest.raises(InputError, match="bytes of data"):
+        decode_raw(data[:-1], encoding, WIDTH, HEIGHT, WIDTH + padding)
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("encoding", ["rgb8", "bgra8", "bayer_grbg8"])
+def test_sixteen_bit_frames_give_the_same_ball(encoding, order):
+    data = (encoded(scene(), encoding).astype(int) << 8).astype(f"{order}u2").tobytes()
+    step = len(data) // HEIGHT
+    rgb = decode_raw(data, encoding.replace("8", "16"), WIDTH, HEIGHT, step, order == ">")
+    assert centre_in(rgb) == pytest.approx(CENTRE, abs=1)
+
+
+def test_grey_frames_keep_their_levels_and_depths_are_named():
+    grey = scene()[..., 1]
+    deep = grey.astype("<u2") << 8
+    for rgb in (
+        decode_raw(grey.tobytes(), "8UC1", WIDTH, HEIGHT, WIDTH),
+        decode_raw(deep.tobytes(), "mono16", WIDTH, HEIGHT, 2 * WIDTH),
+        decode_compressed(cv2.imencode(".png", deep)[1].tobytes()),
+    ):
+        np.testing.assert_array_equal(rgb, np.dstack([grey] * 3))
+    with pytest.raises(InputError, match="holds depths"):
+        decode_raw(deep.tobytes(), "16UC1", WIDTH, HEIGHT, 2 * WIDTH)
+
+
 def test_a_frame_past_the_size_limit_is_refused():
     with pytest.raises(InputError, match="4096"):
         decode_raw(b"", "rgb8", 5000, 5000, 15000)

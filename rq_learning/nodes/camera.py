@@ -65,4 +65,6 @@ def decoded(frame: Frame) -> Pixels:
     data: Any = frame.data
     if isinstance(frame, CompressedImage):
         return decode_compressed(data)
-    return decode_raw(data, frame.encoding, frame.width, frame.height, frame.step)
+    return decode_raw(
+        data, frame.encoding, frame.width, frame.height, frame.step, bool(frame.is_bigendian)
+    )
