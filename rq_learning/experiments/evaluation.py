@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from rq_learning.arrays import Floats
+from rq_learning.learners import env_calls
 
 EPISODES = 20
 # Training episodes draw their seeds from 2⁶³ values, so they never meet these.
@@ -38,12 +39,12 @@ def play(
     policy: Policy, env: gym.Env[Any, Any], seed: int
 ) -> Iterator[tuple[Any, float, bool, dict[str, Any]]]:
     """Yield the observation, reward, `terminated` and info after each step of one episode."""
-    observation, _ = env.reset(seed=seed)
+    observation = env_calls.reset(env, seed)
     state, terminated, truncated = None, False, False
     while not (terminated or truncated):
         action, state = policy.predict(observation, state=state, deterministic=True)
-        observation, reward, terminated, truncated, info = env.step(action)
-        yield observation, float(reward), terminated, info
+        observation, reward, terminated, truncated, info = env_calls.step(env, action)
+        yield observation, reward, terminated, info
 
 
 def episode_returns(

@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 
 from rq_learning.arrays import Floats, NamedArrays
 from rq_learning.errors import InputError
-from rq_learning.learners import spaces
+from rq_learning.learners import env_calls, spaces
+from rq_learning.learners.env_calls import brief, finite_vector
 from rq_learning.learners.policy_file import write_policy
 from rq_learning.learners.spaces import Spaces
 from rq_learning.settings import SettingsT
@@ -54,7 +55,7 @@ class Learner(ABC, Generic[SettingsT]):
         bounds: tuple[ArrayLike, ArrayLike] | None = None,
         **settings: Any,
     ) -> None:
-        if not (hasattr(env, "observation_space") and hasattr(env, "action_space")):
+        if isinstance(env, type) or not all(hasattr(env, name) for name in Spaces._fields):
             raise InputError(f"env must be a Gymnasium env, as gymnasium.make gives, not {env!r}")
         self.settings = self.settings_class.from_mapping(settings)
         self.observation_space, self.action_space = env.observation_space, env.action_space
@@ -145,10 +146,9 @@ class Learner(ABC, Generic[SettingsT]):
         truncated: bool = False,
     ) -> None:
         """Learn from one step. Give the action that was really taken."""
-        if self._continuous:
-            action = _finite_vector(action, math.prod(self.action_space.shape or ()), "action")
         before, after = self._flat(observation), self._flat(next_observation)
-        self._absorb(Step(before, action, float(reward), after, bool(terminated), bool(truncated)))
+        reward, terminated, truncated = env_calls.outcome(reward, terminated, truncated)
+        self._absorb(Step(before, self._from_env(action), reward, after, terminated, truncated))
 
     def learn(
         self: LearnerT,
@@ -160,18 +160,21 @@ class Learner(ABC, Generic[SettingsT]):
             raise InputError(f"total_timesteps must be 0 or more, not {total_timesteps!r}")
         env = self._learning_env()
         if self._observation is None:
-            self._observation = self._flat(env.reset(seed=int(self.rng.integers(2**63)))[0])
+            self.start_episode()
+            self._observation = self._flat(env_calls.reset(env, int(self.rng.integers(2**63))))
         for _ in range(int(total_timesteps)):
-            before = self._observation
+            # If this step fails, the env's state is unknown, and the next call starts afresh.
+            before, self._observation = self._observation, None
             action = self._to_env(self._choose(before, self._memory, self.rng))
-            after, reward, terminated, truncated, _ = env.step(action)
-            if self._continuous:
-                action = action.astype(np.float64).ravel()
-            step = Step(before, action, float(reward), self._flat(after), terminated, truncated)
+            after, reward, terminated, truncated, _ = env_calls.step(env, action)
+            after = self._flat(after)
+            step = Step(before, self._from_env(action), reward, after, terminated, truncated)
             self._absorb(step)
-            ended = terminated or truncated
-            self._observation = self._flat(env.reset()[0]) if ended else step.next_observation
-            if callback is not None and callback(step) is False:
+            self._observation = self._flat(
+                env_calls.reset(env) if terminated or truncated else after
+            )
+            answer = callback(step) if callback else None
+            if answer is False or answer is np.False_:
                 break
         return self
 
@@ -187,7 +190,10 @@ class Learner(ABC, Generic[SettingsT]):
         `state` is what the learner remembers of the last steps, or None if it remembers nothing.
         Rows where `episode_start` is true begin afresh. The model does not change.
         """
-        given = np.asarray(observation, dtype=np.float64)
+        try:
+            given = np.asarray(observation, dtype=np.float64)
+        except (TypeError, ValueError):
+            raise InputError(f"an observation must be numbers, not {brief(observation)}") from None
         batched = given.ndim > len(self.observation_space.shape or ())
         rows = [self._flat(row) for row in (given if batched else [given])]
         blank = self._blank_memory()
@@ -237,8 +243,6 @@ class Learner(ABC, Generic[SettingsT]):
         return model
 
     def _absorb(self, step: Step) -> None:
-        if not math.isfinite(step.reward):
-            raise InputError(f"the reward must be finite, not {step.reward}")
         self._update(step, self._memory)
         self.num_timesteps += 1
         if step.terminated or step.truncated:
@@ -255,16 +259,18 @@ class Learner(ABC, Generic[SettingsT]):
         return self.env
 
     def _flat(self, observation: ArrayLike) -> Floats:
-        return _finite_vector(observation, self.low.size, "observation")
+        return finite_vector(observation, self.low.size, "observation")
 
     def _to_env(self, action: Any) -> Any:
         if not self._continuous:
             return action
         return np.array(action, dtype=self.action_space.dtype).reshape(self.action_space.shape)
 
-
-def _finite_vector(values: ArrayLike, size: int, name: str) -> Floats:
-    vector = np.array(values, dtype=np.float64).ravel()
-    if vector.size != size or not math.isfinite(sum(vector.tolist())):
-        raise InputError(f"an {name} must be {size} finite numbers, not {vector.tolist()}")
-    return vector
+    def _from_env(self, action: Any) -> Any:
+        space: Any = self.action_space
+        flat = finite_vector(action, math.prod(space.shape), "action")
+        if self._continuous:
+            return flat
+        if not (flat[0].is_integer() and space.start <= flat[0] < space.start + space.n):
+            raise InputError(f"an action must be in {space}, not {brief(action)}")
+        return int(flat[0])

@@ -83,7 +83,7 @@ def described_space(description: dict[str, Any]) -> gym.Space[Any]:
 
 def describe_env(env: gym.Env[Any, Any]) -> dict[str, Any] | None:
     """Return the arguments of `gymnasium.make` that rebuild `env`, or None if none do."""
-    spec = env.spec
+    spec = getattr(env, "spec", None)
     if spec is None or spec.additional_wrappers:
         return None
     arguments = {"id": spec.id, "max_episode_steps": spec.max_episode_steps, **spec.kwargs}
