@@ -117,6 +117,9 @@ def test_logs_as_spreadsheets_and_killed_runs_leave_them(tmp_path, text):
         ("step,return\n", [], "no rows"),
         ("step,return\n1,high\n", [], "line 2"),
         ("step,return\n1\n2,3\n", [], "line 2: 1 cells under 2"),
+        ('step,return\n"1,000",2\n', [], "line 2: step is '1,000', and a comma"),
+        ("step;return\n1.000;2,5\n", [], "may group thousands"),
+        ("step,return,Return\n1,2,3\n", [], "same heading"),
         ("step,episode\n1,1\n", [], "columns to draw"),
         ("PK, and no archive", [], "damaged"),
         ("step,return\n1,2\n", ["--axes", 0, 1], "for a policy"),
@@ -131,3 +134,28 @@ def test_bad_input_gets_one_line(tmp_path, monkeypatch, text, options, message):
     assert message in result.output
     assert len(result.output.splitlines()) == 1
     assert [path.name for path in tmp_path.iterdir()] == ["run.csv"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "step;error;seen\r\n0;1,5;1\r\n1;1,234;0\r\n;;\r\n",
+        'step,error,seen\n0,"1,5",TRUE\n1,"1,234",FALSE\n',
+        "step\terror\tseen\n0\t1.5\t1\n1\t1.234E+00\t0\n",
+        'sep=,\nRun 3,,\n\n"Step","Error ","Seen",,\n0,1.5,1,,\n1,1.234,0,,\n',
+        ",seen,step,error\n0,0,1,1.234\n1,1,0,1.5\n",
+    ],
+)
+def test_a_log_that_a_spreadsheet_saved_again_holds_the_same_numbers(tmp_path, text):
+    columns = {name: list(cells) for name, cells in read_log(log_of(tmp_path, text)).items()}
+    assert columns == {"step": [0, 1], "error": [1.5, 1.234], "seen": [1, 0]}
+
+
+def test_a_long_log_is_drawn_with_few_points_and_keeps_its_peak():
+    log = dict.fromkeys(TRACK_HEADER.split(","), np.random.default_rng(0).random(360_000))
+    log |= {"time": np.arange(360_000) / 10, "error_mm": log["time"].copy()}
+    log["error_mm"][123_457] = 90
+    top = log_figure(log).axes[0]
+    (band,) = top.collections[0].get_paths()
+    assert band.vertices[:, 1].max() == 90
+    assert len(band.vertices) + len(top.lines[0].get_xdata()) < 10_000

@@ -1,5 +1,6 @@
 """The picture of a run: error and trails for `track`, and a panel a column for any other log."""
 
+import math
 import os
 from pathlib import Path
 
@@ -17,6 +18,7 @@ Log = dict[str, Floats]
 
 TRAIL_SECONDS = 15
 MAX_PANELS = 12
+_MAX_POINTS = 2000  # of one curve: more cannot be seen, and cost the renderer gigabytes
 _TRACK_COLUMNS = {"time", "error_mm", "seen", "dpx", "dpy", "theta1", "theta2"}
 _TRAIL_COLUMNS = ("tip_x", "tip_y", "target_x", "target_y")
 _ARM, _TARGET = report.COLOURS[:2]
@@ -54,9 +56,20 @@ def _draw_smoothed(axes: Axes, x: Floats, y: Floats) -> None:
     ends = (np.arange(len(y)) + reach + 1).clip(max=len(y))
     totals, counts = (np.append(0, np.cumsum(each)) for each in (np.where(known, y, 0), known))
     mean = (totals[ends] - totals[starts]) / (counts[ends] - counts[starts]).clip(1)
-    axes.plot(x, y, color=_ARM, alpha=0.25, linewidth=0.7)
+    groups = _group_starts(len(y))
+    if len(groups) < len(y):
+        lowest, highest = np.fmin.reduceat(y, groups), np.fmax.reduceat(y, groups)
+        axes.fill_between(x[groups], lowest, highest, color=_ARM, alpha=0.25, linewidth=0.7)
+    else:
+        axes.plot(x, y, color=_ARM, alpha=0.25, linewidth=0.7)
     marker = "o" if len(y) < 40 else ""
-    axes.plot(x, np.where(known, mean, np.nan), color=_ARM, linewidth=2, marker=marker, ms=4)
+    shown = np.where(np.logical_or.reduceat(known, groups), mean[groups], np.nan)
+    axes.plot(x[groups], shown, color=_ARM, linewidth=2, marker=marker, ms=4)
+
+
+def _group_starts(rows: int) -> np.ndarray:
+    """Return the first row of each group that is drawn as one point."""
+    return np.arange(0, rows, max(1, math.ceil(rows / _MAX_POINTS)))
 
 
 def _tracking_figure(log: Log) -> Figure:
@@ -91,9 +104,10 @@ def _draw_error(axes: Axes, seconds: Floats, error: Floats, unseen: np.ndarray) 
         axes.yaxis.set_minor_formatter(NullFormatter())
     if unseen.any():
         full_height = axes.get_xaxis_transform()
+        groups = _group_starts(len(seconds))
         axes.fill_between(
-            seconds,
-            unseen,
+            seconds[groups],
+            np.logical_or.reduceat(unseen, groups),
             step="mid",
             color="0.85",
             lw=0,
@@ -106,6 +120,7 @@ def _draw_error(axes: Axes, seconds: Floats, error: Floats, unseen: np.ndarray) 
 
 
 def _draw_trails(axes: Axes, log: Log, rows: np.ndarray, title: str) -> None:
+    rows = np.flatnonzero(rows)[_group_starts(int(rows.sum()))]
     for name, label, colour, width, alpha in (
         ("target", "target", _TARGET, 5, 0.4),
         ("tip", "arm's tip", _ARM, 1.3, 1),
@@ -120,6 +135,8 @@ def _draw_trails(axes: Axes, log: Log, rows: np.ndarray, title: str) -> None:
 
 def _draw_view_and_joints(view: Axes, joints: Axes, log: Log, seconds: Floats) -> None:
     """A real arm has no ground truth, so show what its camera and encoders saw."""
+    rows = _group_starts(len(seconds))
+    log, seconds = {name: column[rows] for name, column in log.items()}, seconds[rows]
     dots = view.scatter(1000 * log["dpx"], 1000 * log["dpy"], 6, seconds, linewidths=0)
     view.figure.colorbar(dots, ax=view, label="time [s]")
     view.set_aspect("equal", adjustable="datalim")
