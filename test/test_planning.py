@@ -9,7 +9,7 @@ import pytest
 from gymnasium.spaces import Box
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.optimize import lsq_linear
+from scipy.optimize import lsq_linear, nnls
 
 from rq_learning import InputError, PlanningClusterQ
 from rq_learning.experiments.evaluation import episode_returns, play, tracking_score
@@ -139,8 +139,14 @@ def test_clusters_learn_a_gain_that_varies():
     assert (
         error_mm(model, rig) < 6 < error_mm(tracker(1000, rig, slopes=False, max_clusters=1), rig)
     )
-    corners = model.region_points()[0]
-    assert model.region_of(corners.mean(axis=0)) is not None
+    regions = model.region_points()
+    assert len(regions) > 3
+    for corners in regions:
+        # Clusters may overlap, so the one that answers need only hold the point as well.
+        inside = corners.mean(axis=0)
+        answering = regions[model.region_of(inside)]
+        mix = np.vstack([answering.T, np.ones(len(answering))])
+        assert nnls(mix, np.append(inside, 1))[1] < 1e-4
     assert model.value([0, 0, 1, 1]) > model.value([0.05, 0, 1, 1])
 
 

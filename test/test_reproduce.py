@@ -4,10 +4,18 @@ import math
 import gymnasium as gym
 import pytest
 from click.testing import CliRunner
+from matplotlib.image import imread
 
 from rq_learning.cli.__main__ import main
 from rq_learning.experiments import region_paper, voronoi_paper
-from rq_learning.experiments.region_paper import departures, runs, tracking, variants
+from rq_learning.experiments.region_paper import (
+    clusters,
+    departures,
+    navigation,
+    runs,
+    tracking,
+    variants,
+)
 
 
 def reproduce(*arguments):
@@ -25,25 +33,58 @@ def test_a_misspelt_experiment_is_named(tmp_path):
     assert "did you mean 'navigation'" in result.output
 
 
-@pytest.mark.parametrize(
-    ("name", "expected", "rows"),
-    [
-        ("clusters", "most clusters are found", 4),
-        ("navigation", "| The paper's | Q, paper-like | 400 |", 20),
-        ("tracking", "2,300 trials", 24),
-        ("departures", "Eq. 14 always repels", 2),
-    ],
-)
-def test_an_experiment_writes_its_files(name, expected, rows, tmp_path, monkeypatch):
+def results_of(name, folder):
+    """Run an experiment, and return the rows of the table that it prints and of its CSV file."""
+    result = reproduce(name, "--quick", "--seeds", 1, "--jobs", 1, "--out", folder)
+    assert result.exit_code == 0, result.output
+    assert (folder / f"{name}.md").read_text(encoding="utf-8") in result.output
+    if name != "departures":
+        assert imread(folder / f"{name}.png").std() > 0.05
+    lines = [line[2:-2].split(" | ") for line in result.output.splitlines() if line[:1] == "|"]
+    with (folder / f"{name}.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    return [dict(zip(lines[0], line, strict=True)) for line in lines[2:]], rows
+
+
+def test_clusters_grow_until_the_greedy_path_is_short(tmp_path):
+    table, rows = results_of("clusters", tmp_path)
+    assert [row["episode"] for row in rows] == ["1", "5", "30", "50"]
+    assert [line["Clusters"] for line in table] == [row["clusters"] for row in rows]
+    assert int(rows[-1]["vertices"]) > int(rows[0]["vertices"]) > 0
+    fewest = clusters.TASK.fewest_steps()
+    assert fewest <= int(rows[-1]["greedy_steps"]) <= runs.SLACK * fewest
+
+
+def test_navigation_tells_a_quick_learner_from_a_slow_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(runs, "HELD_EPISODES", 2)
+    monkeypatch.setattr(navigation, "CONTENDERS", ["Q, paper-like", "PlanningClusterQ"])
+    table, rows = results_of("navigation", tmp_path)
+    assert len(rows) == 8
+    slow, quick = rows[:2]
+    assert float(quick["converged"]) <= 5 < float(slow["converged"])
+    assert [line["Converged at episode"] for line in table[:2]] == ["never", quick["converged"]]
+    assert [line["Paper's claim"] for line in table[:2]] == ["400", ""]
+
+
+def test_tracking_reports_an_error_that_learning_lowers(tmp_path, monkeypatch):
+    rigs = tracking.rigs
+    monkeypatch.setattr(tracking, "rigs", lambda seed: {k: rigs(seed)[k] for k in tracking.CLAIMS})
+    monkeypatch.setattr(tracking, "QUICK_MARKS", (1, 1500))
+    table, rows = results_of("tracking", tmp_path)
+    untrained, trained = ([float(row["error_mm"]) for row in rows[first::2]] for first in (0, 1))
+    assert [line["Error at 1,500 [mm]"] for line in table] == [f"{mm:.1f}" for mm in trained]
+    assert len(trained) == 6
+    assert max(trained[:2]) < 0.6 * min(untrained[:2])
+
+
+def test_a_departure_changes_the_reported_results(tmp_path, monkeypatch):
     monkeypatch.setattr(runs, "HELD_EPISODES", 1)
-    monkeypatch.setattr(runs, "EPISODE_STEPS", 20)
-    monkeypatch.setattr(tracking, "QUICK_MARKS", (10, 20))
     monkeypatch.setattr(departures, "DEPARTURES", ["RegionQ", "Eq. 14 always repels"])
-    result = reproduce(name, "--quick", "--seeds", 1, "--jobs", 1, "--out", tmp_path)
-    assert expected in result.output
-    with (tmp_path / f"{name}.csv").open(encoding="utf-8") as file:
-        assert len(list(csv.DictReader(file))) == rows
-    assert (tmp_path / f"{name}.png").exists() == (name != "departures")
+    table, rows = results_of("departures", tmp_path)
+    errors = [f"{float(row['error_mm']):.0f}" for row in rows]
+    assert [line["Variant"] for line in table] == departures.DEPARTURES
+    assert [line["Tracking error [mm]"] for line in table] == errors
+    assert errors[0] != errors[1]
 
 
 def test_every_variant_learns_something_of_its_own():
