@@ -1,14 +1,22 @@
+import contextlib
+import shutil
+import sqlite3
 import subprocess
 import sys
 
+import click
 import gymnasium as gym
 import numpy as np
 import pytest
-from rosbags.rosbag2 import StoragePlugin, Writer
+from click.testing import CliRunner
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 import rq_learning
+from rq_learning.cli.__main__ import main
+from rq_learning.experiments.bag_steps import BagSteps
 from rq_learning.experiments.evaluation import tracking_score
+from rq_learning.learners.policy_keeper import PolicyKeeper
 from rq_learning.scara.task import TRACKING
 
 
@@ -53,6 +61,9 @@ def test_train_takes_any_env_and_settings():
         ("train --policy damaged.npz", "damaged"),
         ("train --policy other.npz --algorithm cq", "holds a q policy"),
         ("train --policy other.npz --log other.npz", "different files"),
+        ("train --log other.npz", "holds a policy"),
+        ("train --set gamma=", "name=value"),
+        ("train --set gamma=&a[*a]", "gamma cannot be read"),
         ("train --env Nothing-v0", "Nothing"),
         ("train --set memry=1", "did you mean 'memory'"),
         ("train --steps -1", "--steps"),
@@ -73,13 +84,15 @@ def test_a_mistake_gets_one_line_and_overwrites_nothing(tmp_path, line, cause):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def write_bag(folder, storage, command_topic="/velocity_controller/commands"):
+def write_bag(folder, storage, command_topic="/velocity_controller/commands", packing="NONE"):
     """Record random moves as another program would: in real time, with the driver's commands."""
     store = get_typestore(Stores.ROS2_HUMBLE)
     make = {name.rpartition("/")[2]: kind for name, kind in store.types.items()}
     env, rng, nothing = gym.make(TRACKING), np.random.default_rng(0), np.empty(0)
     header = make["Header"](make["Time"](0, 0), "")
-    with Writer(folder, version=8, storage_plugin=storage) as bag:
+    bag = Writer(folder, version=8, storage_plugin=storage)
+    bag.set_compression(CompressionMode[packing], CompressionFormat.ZSTD)
+    with bag:
 
         def write(topic, time, message):
             if topic not in topics:
@@ -112,6 +125,93 @@ def test_a_bag_teaches_tracking_unless_it_is_truncated(tmp_path, storage):
     (data,) = (tmp_path / "bag").glob("bag*")
     data.write_bytes(data.read_bytes()[: data.stat().st_size // 2])
     assert "truncated" in refusal("train --bag bag")
+
+
+def steps_in(bag):
+    return [step.reward for step in BagSteps(bag).steps(0.1) if step]
+
+
+@pytest.mark.parametrize("storage", list(StoragePlugin))
+def test_a_bag_gives_the_same_steps_however_it_was_left(tmp_path, storage):
+    bag = tmp_path / "bag"
+    write_bag(bag, storage)
+    whole, (data,) = steps_in(bag), bag.glob("bag*")
+    assert len(whole) > 200
+    assert steps_in(data) == steps_in(bag / "metadata.yaml") == whole
+    for packing in ("FILE", "MESSAGE"):
+        write_bag(tmp_path / packing, storage, packing=packing)
+        assert steps_in(tmp_path / packing) == whole
+    (bag / "metadata.yaml").unlink()
+    (bag / f"bag_1{data.suffix}").touch()  # a split that had just begun
+    assert steps_in(bag) == whole
+
+
+def test_a_killed_recorders_mcap_gives_all_its_whole_chunks(tmp_path):
+    write_bag(tmp_path / "bag", StoragePlugin.MCAP)
+    whole, data = steps_in(tmp_path / "bag"), tmp_path / "bag" / "bag.mcap"
+    (tmp_path / "bag" / "metadata.yaml").unlink()
+    data.write_bytes(left := data.read_bytes()[:-5000])
+    assert steps_in(tmp_path / "bag") == whole
+    assert data.read_bytes() == left
+
+
+def test_a_killed_recorders_database_gives_what_is_in_its_journal(tmp_path):
+    write_bag(tmp_path / "bag", StoragePlugin.SQLITE3)
+    whole = steps_in(tmp_path / "bag")
+    (tmp_path / "bag" / "metadata.yaml").unlink()
+    with contextlib.closing(sqlite3.connect("bag/bag.db3")) as database:
+        database.executescript(
+            "CREATE TEMP TABLE held AS SELECT * FROM messages; DELETE FROM messages;"
+            "PRAGMA journal_mode=WAL; INSERT INTO messages SELECT * FROM held;"
+        )
+        shutil.copytree("bag", "killed")
+    assert steps_in(tmp_path / "killed") == whole
+
+
+@pytest.mark.parametrize("source", ["--steps 5", "--bag bag"])
+def test_train_saves_beside_a_real_arms_policy(tmp_path, source):
+    write_bag(tmp_path / "bag", StoragePlugin.MCAP)
+    model = rq_learning.TabularQ(gym.make(TRACKING)).learn(3)
+    real = PolicyKeeper(tmp_path / "arm.npz", real_arm=True)
+    before = real.save(*model.saved()).read_bytes()
+    real.release()
+    assert "learned on a real arm" in run(f"train --policy arm.npz {source}").stdout
+    assert (tmp_path / "arm.npz").read_bytes() == before
+    (beside,) = tmp_path.glob("arm-*.npz")
+    assert rq_learning.load(beside).num_timesteps > 3
+
+
+def test_train_refuses_a_file_that_a_run_holds(tmp_path):
+    holder = PolicyKeeper(tmp_path / "policy.npz", real_arm=False)
+    holder.claim()
+    assert "another run" in refusal("train --steps 5")
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"), [("loop", "loop of symbolic links"), ("~nobody_here/a", "unknown user")]
+)
+def test_every_path_option_refuses_a_path_that_leads_nowhere(tmp_path, path, cause):
+    (tmp_path / "loop").symlink_to("loop")
+    lines = [
+        [name, *(option.opts[:1] if option.opts[0].startswith("-") else []), path]
+        for name in main.list_commands(None)
+        for option in main.get_command(None, name).params
+        if isinstance(option.type, click.Path)
+    ]
+    assert len(lines) >= 15
+    for line in lines:
+        (message,) = CliRunner().invoke(main, line).output.splitlines()
+        assert cause in message, line
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    (tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    assert run("train --steps 100 --policy=~/a.npz --log=~/a.csv").returncode == 0
+    assert run("plot ~/a.csv --out=~/a.svg").returncode == 0
+    rq_learning.load("~/a.npz").save("~/b.npz")
+    written = {path.name for path in (tmp_path / "home").glob("?.*")}
+    assert written == {"a.npz", "a.csv", "a.svg", "b.npz"}
 
 
 def test_a_bag_without_commands_says_what_it_has(tmp_path):

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,22 @@ import gymnasium as gym
 from rq_learning.errors import InputError
 from rq_learning.learners.base import Learner
 from rq_learning.learners.policy_file import check_writable
+from rq_learning.paths import user_path
 from rq_learning.scara.task import TRACKING
 from rq_learning.settings import parse_assignments
 
-FILE = click.Path(dir_okay=False, path_type=Path)
+
+class _UserPath(click.Path):
+    """A shell leaves `~` alone in `--policy=~/arm.npz`, and inside quotes."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(user_path(value), param, ctx)
+
+
+FILE = _UserPath(dir_okay=False, path_type=Path)
+EXISTING_FILE = _UserPath(exists=True, dir_okay=False, path_type=Path)
+FOLDER = _UserPath(file_okay=False, path_type=Path)
+FILE_OR_FOLDER = _UserPath(path_type=Path)
 SEED = click.IntRange(0, 2**32 - 1)
 
 env_options = click.option(
@@ -61,6 +74,14 @@ def check_outputs(*paths: Path | None, keep: Sequence[str | Path | None] = ()) -
     """Refuse, before any work is done, outputs that cannot be written or would overwrite `keep`."""
     for path in filter(None, paths):
         check_writable(path)
-    given = [Path(path).expanduser() for path in (*paths, *keep) if path is not None]
-    if len({path.resolve() for path in given}) < len(given):
+    given = [user_path(path) for path in (*paths, *keep) if path is not None]
+    if len({_identity(path) for path in given}) < len(given):
         raise InputError(f"{', '.join(map(str, given))} must be different files")
+    for path in filter(None, paths):
+        if path.is_file() and zipfile.is_zipfile(path):
+            raise InputError(f"{path} holds a policy or another archive; name another file")
+
+
+def _identity(path: Path) -> object:
+    """Return the same for two names of one file, hard links included."""
+    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()

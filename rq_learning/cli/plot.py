@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from rq_learning.cli import options
 from rq_learning.errors import InputError
 from rq_learning.learners.catalogue import load
 
@@ -11,10 +12,10 @@ _ARCHIVE_START = b"PK"
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=options.EXISTING_FILE)
 @click.option(
     "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=options.FILE,
     help="The picture (.png, .svg, .pdf): FILE with the suffix .png unless given.",
 )
 @click.option(
@@ -39,8 +40,11 @@ def plot(
     picture = out or file.with_suffix(".png")
     if picture.exists() and picture.samefile(file):
         raise InputError(f"the picture would overwrite {file}; name another with --out")
+    options.check_outputs(picture)
     with file.open("rb") as opened:
         is_policy = opened.read(2) == _ARCHIVE_START or file.suffix == ".npz"
+    if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"{file} is a workbook; save it as CSV")
     if is_policy:
         plot_policy(load(file), picture, axes, dict(at))
     elif axes or at:

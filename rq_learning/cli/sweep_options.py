@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from rq_learning.cli import options
 from rq_learning.experiments.sweep import Sweep
 from rq_learning.settings import require_known
 
@@ -24,7 +25,7 @@ def sweep_options(default_seeds: int, default_out: str = "results") -> Callable[
     def decorate(command: Command) -> Command:
         @click.option(
             "--out",
-            type=click.Path(file_okay=False, path_type=Path),
+            type=options.FOLDER,
             default=default_out,
             help="Folder for tables, figures and finished runs. A sweep resumes from it.",
         )

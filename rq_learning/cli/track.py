@@ -41,9 +41,7 @@ _RECENT_STEPS = 20
 @click.option("--video", type=options.FILE, help="Film the simulated run, as .gif or .mp4.")
 @click.option("--picture", type=options.FILE, help="Draw the error curve and the trails.")
 @click.option("--log", type=options.FILE, help="Write each step to this CSV file.")
-@click.option(
-    "--record", type=click.Path(path_type=Path), help="Write an MCAP bag to a new folder."
-)
+@click.option("--record", type=options.FILE_OR_FOLDER, help="Write an MCAP bag to a new folder.")
 def track(
     fast: bool,
     gui: bool,
@@ -91,9 +89,10 @@ def _run(
 
             window = stack.enter_context(closing(Window(graph.settings(SimulatorSettings))))
         if record is not None:
-            from rq_learning.nodes.recorder import recording
+            from rq_learning.experiments.bag_writer import BagWriter
+            from rq_learning.nodes.recorder import Recorder
 
-            recorder = stack.enter_context(recording(record))
+            recorder = Recorder(stack.enter_context(closing(BagWriter(record))).add)
         log = stack.enter_context(closing(RunLog(log_path)))
         progress = stack.enter_context(tqdm(total=steps, unit="step", delay=0.1, disable=None))
 

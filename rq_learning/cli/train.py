@@ -13,8 +13,11 @@ from rq_learning.cli.evaluate import score
 from rq_learning.errors import InputError
 from rq_learning.experiments.episode_log import EpisodeLog
 from rq_learning.learners.base import Learner, Step
-from rq_learning.learners.catalogue import ALGORITHMS, DEFAULT_ALGORITHM, create, load, require_same
+from rq_learning.learners.catalogue import ALGORITHMS, DEFAULT_ALGORITHM, create, require_same
+from rq_learning.learners.policy_file import check_writable
+from rq_learning.learners.policy_keeper import PolicyKeeper
 from rq_learning.learners.spaces import Spaces
+from rq_learning.nodes.policy_setup import ENV_SETUP, Setup, require_limits, require_view
 from rq_learning.scara.rig import View
 from rq_learning.scara.task import GOAL, TRACKING, tracking_spaces
 from rq_learning.scara.tracker import Period
@@ -24,7 +27,7 @@ from rq_learning.signals import StopRequest
 
 @dataclass(frozen=True)
 class _Recording(View, Period):
-    """What --env-set can say of a bag: the two parameters of its run that it does not hold."""
+    """What --env-set can say of a bag: two parameters of its run, which only ours hold."""
 
 
 @click.command()
@@ -48,9 +51,7 @@ class _Recording(View, Period):
 @click.option("--steps", type=click.IntRange(0), default=500, help="Steps to take in the env.")
 @click.option("--seed", type=options.SEED)
 @click.option("--log", type=options.FILE, help="Write each episode's return to this CSV file.")
-@click.option(
-    "--bag", type=click.Path(path_type=Path), help="Learn from this rosbag2 bag, not an env."
-)
+@click.option("--bag", type=options.FILE_OR_FOLDER, help="Learn from this rosbag2 bag, not an env.")
 @click.option("--namespace", default="", help="The arm to learn from, in a bag with several.")
 def train(
     policy: Path,
@@ -65,27 +66,45 @@ def train(
     namespace: str,
 ) -> None:
     """Learn in a Gymnasium env or from a bag, and save the policy. Ctrl-C saves it too."""
-    options.check_outputs(policy, log)
+    check_writable(policy)
+    options.check_outputs(log, keep=[policy])
     settings = parse_assignments(assignments)
-    saved = load(policy) if policy.exists() else None
+    keeper = PolicyKeeper(policy, real_arm=False)
+    click.get_current_context().call_on_close(keeper.release)
+    saved = keeper.open() if policy.exists() else None
+    keeper.claim()
     if saved is not None:
         require_same(saved, policy, algorithm, settings)
         click.echo(f"Resuming {policy} after {saved.num_timesteps} steps")
 
-    def learner_for(env: Any, goal: dict[int, float] | None) -> Learner[Any]:
+    def learner_for(env: Any, setup: Setup | None) -> Learner[Any]:
+        """Return the learner for `env`. With a `setup`, the task is tracking."""
+        goal = GOAL if setup else None
         model = saved or create(algorithm or DEFAULT_ALGORITHM, env, seed, settings, goal)
+        if saved and setup:
+            setup.require_of(saved, policy, real_arm=False)
+            if saved.observation_space.shape == env.observation_space.shape:
+                require_view(saved, policy, env.observation_space.high[0])
+                require_limits(saved, policy, env)
         model.set_env(env)
+        if setup:
+            setup.note_in(model)
         return model
+
+    def save(model: Learner[Any]) -> None:
+        path = keeper.save(*model.saved())
+        if keeper.diversion:
+            click.echo(keeper.diversion)
+        click.echo(f"Saved {path} after {model.num_timesteps} steps")
 
     if bag is not None:
         if env_id or log:
             raise InputError("--bag takes neither --env nor --log")
-        _learn_from_bag(bag, namespace, parse_assignments(env_options), learner_for).save(policy)
-        click.echo(f"Saved {policy}")
+        save(_learn_from_bag(bag, namespace, parse_assignments(env_options), learner_for))
         return
     arguments = options.env_arguments(env_id, env_options, saved)
     with closing(options.make_env(arguments)) as env:
-        model = learner_for(env, GOAL if arguments["id"] == TRACKING else None)
+        model = learner_for(env, ENV_SETUP if arguments["id"] == TRACKING else None)
         episodes = EpisodeLog(first_step := model.num_timesteps)
         with StopRequest() as stop, tqdm(total=steps, unit="step", disable=None) as progress:
 
@@ -99,8 +118,7 @@ def train(
             finally:  # a fault in the env must not cost what was learned before it
                 progress.close()
                 if model.num_timesteps > first_step or not steps:
-                    model.save(policy)
-                    click.echo(f"Saved {policy} after {model.num_timesteps} steps")
+                    save(model)
                     if log is not None:
                         episodes.write(log)
     if not stop.requested:
@@ -112,14 +130,19 @@ def _learn_from_bag(
 ) -> Learner[Any]:
     from rq_learning.experiments.bag_steps import BagSteps  # rosbags is slow to import
 
-    recorded = _Recording.from_mapping(rig)
-    bag = BagSteps(path, namespace, recorded.period)
+    stated = _Recording.from_mapping(rig)
+    bag = BagSteps(path, namespace)
+    recorded = _Recording.from_mapping(rig | bag.settings)
+    for name in rig:
+        if (held := getattr(recorded, name)) != getattr(stated, name):
+            raise InputError(f"{path} was recorded with {name} {held:g}, not {rig[name]}")
     lower, upper, velocity, _ = bag.limits
     model: Learner[Any] = learner_for(
-        Spaces(*tracking_spaces(recorded.half_view, lower, upper, velocity)), GOAL
+        Spaces(*tracking_spaces(recorded.half_view, lower, upper, velocity)),
+        Setup(bag.joints, recorded.period),
     )
-    model.notes["task"], before = TRACKING, model.num_timesteps
-    for step in tqdm(bag, unit="step", disable=None):
+    before = model.num_timesteps
+    for step in tqdm(bag.steps(recorded.period), unit="step", disable=None):
         if step is None:
             model.start_episode()
         else:

@@ -1,24 +1,26 @@
 """Reading learning steps from a rosbag2 bag of features and commands."""
 
+import json
 import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rosbags.highlevel import AnyReader
+from rosbags.rosbag2 import Reader
 from rosbags.typesys import Stores, get_typestore
 
 from rq_learning.arrays import Floats
 from rq_learning.errors import InputError
+from rq_learning.experiments.bag_files import opened_bag
+from rq_learning.experiments.bag_format import RECORDED
 from rq_learning.learners.base import Step
 from rq_learning.scara.cadence import Cadence
 from rq_learning.scara.limits import Limits, LimitSettings
-from rq_learning.scara.rig import CONTROL_PERIOD
 from rq_learning.scara.task import FEATURES, feature_reward
 
 _JOINT_STATE, _ARRAY = "sensor_msgs/msg/JointState", "std_msgs/msg/Float64MultiArray"
-_FEATURES, _LIMITS = "/tracking/features", "/tracking/limits"
+_FEATURES, _LIMITS, _SETTINGS = "/tracking/features", "/tracking/limits", "/tracking/settings"
 # In order of preference: the learner's are always of our two joints, in order.
 _COMMANDS = ("/tracking/joint_velocities", "/commands")
 
@@ -26,15 +28,18 @@ _COMMANDS = ("/tracking/joint_velocities", "/commands")
 class BagSteps:
     """The steps in a bag, cut as the learner node cuts them. Reading fails before any is given."""
 
-    def __init__(self, path: Path, namespace: str = "", period: float = CONTROL_PERIOD) -> None:
-        self._path, self._period = path, period
+    def __init__(self, path: Path, namespace: str = "") -> None:
+        self._path = path
+        self._types = get_typestore(Stores.ROS2_HUMBLE)
+        self.joints: tuple[str, ...] | None = None
+        self.settings: dict[str, Any] = {}  # the run's, if its recorder noted them
         self._namespace = f"/{namespace.strip('/')}/".replace("//", "/")
         self.limits = LimitSettings().limits([None, None])
         self._events: list[tuple[float, bool, Floats]] = []  # time, is a command, values
         path.stat()
         try:
-            with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
-                self._read(reader)
+            with opened_bag(path) as readers:
+                self._read(readers)
         except InputError:
             raise
         except Exception as error:  # a cut-off bag fails deep in whichever storage library reads it
@@ -42,11 +47,11 @@ class BagSteps:
             raise InputError(f"{path} is truncated, damaged or not a bag ({reason})") from error
         self._events.sort(key=lambda event: event[:2])  # a command follows the features it answers
 
-    def __iter__(self) -> Iterator[Step | None]:
+    def steps(self, period: float) -> Iterator[Step | None]:
         """Yield each step, and None wherever the next does not follow from the last."""
-        cadence, command = Cadence(self._period), np.full(2, math.nan)
+        cadence, command = Cadence(period), np.full(2, math.nan)
         before, moved, last = np.full(4, math.nan), np.zeros(2), self._events[0][0]
-        step_angle = self.limits.velocity.max() * self._period
+        step_angle = self.limits.velocity.max() * period
         for time, is_command, values in self._events:
             if time > last:
                 moved, last = moved + (time - last) * command, time
@@ -60,29 +65,47 @@ class BagSteps:
                 yield Step(before, action, reward, values) if usable else None
                 before, moved = values, np.zeros(2)
 
-    def _read(self, reader: AnyReader) -> None:
-        features = self._topic(reader, [_FEATURES], [_JOINT_STATE])
-        commands = self._topic(reader, _COMMANDS, [_JOINT_STATE, _ARRAY])
-        limits = features.removesuffix(_FEATURES) + _LIMITS
-        wanted = [each for each in reader.connections if each.topic in (features, commands, limits)]
-        for connection, time, data in reader.messages(wanted):
-            message: Any = reader.deserialize(data, connection.msgtype)
-            if connection.topic == limits:
-                self.limits = Limits(*np.reshape(message.data, (4, 2)))
-            elif connection.topic == features:
-                self._events.append((time / 1e9, False, _features(message, features)))
-            else:
-                self._events.append((time / 1e9, True, _command(message, commands)))
-        if len(self._events) < sum(each.msgcount for each in wanted if each.topic != limits):
-            raise EOFError("it holds fewer messages than its index says")
+    def _read(self, readers: list[Reader]) -> None:
+        present = {
+            each.topic: each.msgtype
+            for reader in readers
+            for each in reader.connections
+            if each.msgcount
+        }
+        features = self._topic(present, [_FEATURES], [_JOINT_STATE])
+        commands = self._topic(present, _COMMANDS, [_JOINT_STATE, _ARRAY])
+        arm = features.removesuffix(_FEATURES)
+        for _, message in self._messages(readers, arm + _LIMITS):
+            self.limits = Limits(*np.reshape(message.data, (4, 2)))
+        for _, message in self._messages(readers, arm + _SETTINGS):
+            self.settings = dict(json.loads(message.data))
+        for time, message in self._messages(readers, features):
+            self._events.append((time, False, _features(message, features)))
+        for time, message in self._messages(readers, commands):
+            self._events.append((time, True, _command(message, commands)))
+            joints = tuple(getattr(message, "name", ())) or None
+            if self.joints not in (None, joints):
+                raise InputError(f"{commands} changes its joints from {self.joints} to {joints}")
+            self.joints = joints
 
-    def _topic(self, reader: AnyReader, endings: Any, types: list[str]) -> str:
-        present = {each.topic: each.msgtype for each in reader.connections if each.msgcount}
+    def _messages(self, readers: list[Reader], topic: str) -> Iterator[tuple[float, Any]]:
+        """Yield one topic's times [s] and messages: without an index, only those are in order."""
+        for reader in readers:
+            wanted = [each for each in reader.connections if each.topic == topic]
+            missing = sum(each.msgcount for each in wanted)
+            for connection, time, data in reader.messages(wanted) if wanted else ():
+                missing -= 1
+                yield time / 1e9, self._types.deserialize_cdr(data, connection.msgtype)
+            if missing > 0:
+                raise EOFError("it holds fewer messages than its index says")
+
+    def _topic(self, present: dict[str, str], endings: Any, types: list[str]) -> str:
+        namespaces = (self._namespace, RECORDED + self._namespace)
         for ending in endings:
             found = [
                 topic
                 for topic, kind in present.items()
-                if topic.endswith(ending) and topic.startswith(self._namespace) and kind in types
+                if topic.endswith(ending) and topic.startswith(namespaces) and kind in types
             ]
             if len(found) > 1:
                 raise InputError(f"{self._path} has several arms, {found}; choose a --namespace")

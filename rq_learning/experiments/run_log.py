@@ -5,18 +5,23 @@ import csv
 import math
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
+from rq_learning.spool import Spool
+
 
 class RunLog:
-    """Writes steps as they come, so that a run that is cut short keeps its log."""
+    """Writes steps as they come, so that a killed run keeps its log. `add` waits for no disk."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._errors = array.array("f")
         self._unseen = 0
         self.duration = 0.0  # [s] on the run's own clock
+        self._file: TextIO | None = None
+        self._spool = Spool(self._write)
 
     @property
     def steps(self) -> int:
@@ -24,19 +29,24 @@ class RunLog:
 
     def add(self, row: Mapping[str, float]) -> None:
         """Log one step. NaN is written as an empty cell."""
-        if not self.steps:  # only now, so that a run that fails to start overwrites nothing
-            self._file = self._path.open("w", newline="")
-            self._writer = csv.writer(self._file)
-            self._writer.writerow(["step", *row])
+        if not self.steps:
+            self._spool.add(["step", *row])
         cells = ("" if math.isnan(value) else round(value, 6) for value in row.values())
-        self._writer.writerow([self.steps, *cells])
+        self._spool.add([self.steps, *cells])
         self._errors.append(row["error_mm"])
         self._unseen += not row["seen"]
         self.duration = row["time"]
 
     def close(self) -> None:
-        if self.steps:
+        self._spool.close()
+        if self._file is not None:
             self._file.close()
+
+    def _write(self, rows: list[list[object]]) -> None:
+        if self._file is None:  # only now, so that a run that fails to start overwrites nothing
+            self._file = self._path.open("w", newline="")
+        csv.writer(self._file).writerows(rows)
+        self._file.flush()
 
     def error_mm(self, first_step: int) -> float:
         """Return the mean error from `first_step` on, over the steps in which it is known."""

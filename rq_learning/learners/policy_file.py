@@ -42,7 +42,10 @@ def check_writable(path: Path) -> None:
 
 def write_policy(path: str | os.PathLike[str], header: dict[str, Any], arrays: NamedArrays) -> None:
     """Replace `path` atomically: a kill or a full disk leaves the previous file whole."""
-    text = json.dumps({"format_version": FORMAT_VERSION, **header})
+    try:
+        text = json.dumps({"format_version": FORMAT_VERSION, **header})
+    except (TypeError, ValueError) as error:
+        raise InputError(f"notes must be JSON values: {error}") from None
     entries: dict[str, Any] = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
     with _replacing(user_path(path)) as file:
         np.savez(file, **entries)
@@ -57,7 +60,7 @@ def copy_policy(source: Path, path: Path) -> None:
 @contextlib.contextmanager
 def _replacing(path: Path) -> Iterator[BinaryIO]:
     target = path.resolve()  # write through a symbolic link, not over it
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
+    draft = target.with_name(f".{target.name[:32]}.{secrets.token_hex(4)}.tmp")
     try:
         with draft.open("xb") as file:
             yield file

@@ -2,6 +2,7 @@
 
 import hashlib
 import socket
+import stat
 import time
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,15 @@ from rq_learning.learners.catalogue import load
 from rq_learning.learners.policy_file import copy_policy, write_policy
 
 REAL_ARM = "real_arm"  # the note that marks a policy as learned on one
+_LONGEST_STEM = 200  # leaves room for a label and a time in a file name
 
 
 class PolicyKeeper:
     """One run's hold on a policy file.
 
-    The run replaces the file only if no other run holds it, nobody else has changed it, and it is
-    not a real arm's while this run is none. Otherwise the run saves beside it, so that neither
-    policy is lost. Before the file is first replaced, it is copied as the run found it.
+    The run replaces the file only if no other run holds it, nobody else has changed it, it is
+    not read-only, and it is not a real arm's while this run is none. Otherwise the run saves beside
+    it, so that neither policy is lost. Before the file is first replaced, it is copied as found.
     """
 
     def __init__(self, path: Path, real_arm: bool) -> None:
@@ -37,6 +39,8 @@ class PolicyKeeper:
         self._needs_copy = model.num_timesteps > 0
         if model.notes.get(REAL_ARM) and not self._real_arm:
             self._divert("was learned on a real arm")
+        elif not self.path.stat().st_mode & stat.S_IWUSR:
+            self._divert("is read-only")
         return model
 
     def claim(self, required: bool = True) -> None:
@@ -96,7 +100,9 @@ class PolicyKeeper:
         )
 
     def _beside(self, label: str) -> Path:
-        return self._named.with_name(f"{self._named.stem}-{label}-{timestamp()}.npz")
+        return self._named.with_name(
+            f"{self._named.stem[:_LONGEST_STEM]}-{label}-{timestamp()}.npz"
+        )
 
 
 def timestamp() -> str:

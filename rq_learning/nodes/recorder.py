@@ -1,44 +1,41 @@
-"""Writing a run as a rosbag2 MCAP bag."""
+"""Subscribing to what a bag of a run holds."""
 
-import contextlib
+import json
 import time
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, Final
+from collections.abc import Callable
+from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
-from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
-from rq_learning.errors import InputError
 from rq_learning.nodes import topics
 from rq_learning.nodes.base import LATCHED, stream_qos
 from rq_learning.nodes.driver import DRIVERS
 from rq_learning.nodes.graph import Graph
-from rq_learning.nodes.parameters import GuardSettings
+from rq_learning.nodes.parameters import GuardSettings, LearnerSettings
 
-_BAG_VERSION: Final = (
-    8  # the oldest that rosbags writes, and so the one that most ROS releases read
-)
+_TEXT = "std_msgs/msg/String"
 _QUEUE = 1000
 
 
 class Recorder:
     """Records features, joint states, limits and both kinds of command; not the images."""
 
-    def __init__(self, writer: Writer) -> None:
-        self._writer = writer
-        self._types = get_typestore(Stores.ROS2_HUMBLE)
+    def __init__(self, write: Callable[[str, str, int, bytes], None]) -> None:
+        """`write` takes the topic, the type's name, the time [ns] and the serialised message."""
+        self._write = write
+        self._epoch = time.time_ns() - time.monotonic_ns()
         self._simulated_time = 0
 
     def attach(self, node: Node, graph: Graph) -> None:
         """Subscribe with `node`."""
         guard = graph.settings(GuardSettings)
         self._lock_step = guard.lock_step
+        self._record_settings(node, graph.settings(LearnerSettings))
         ours = stream_qos(guard.lock_step, _QUEUE)
         drivers = QoSProfile(depth=_QUEUE, reliability=ReliabilityPolicy.BEST_EFFORT)
         self._record(node, JointState, topics.FEATURES, ours)
@@ -49,36 +46,29 @@ class Recorder:
         self._record(node, Float64MultiArray, topics.LIMITS, LATCHED)
         self._record(node, DRIVERS[guard.interface].message_type, guard.driver_topic, ours)
 
+    def _record_settings(self, node: Node, learner: LearnerSettings) -> None:
+        """Note what a policy that learns from the bag holds for, and no topic tells."""
+        types = get_typestore(Stores.ROS2_HUMBLE)
+        text = json.dumps({"period": learner.period, "half_view": learner.half_view})
+        data = bytes(types.serialize_cdr(types.types[_TEXT](text), _TEXT))
+        self._write(node.resolve_topic_name("tracking/settings"), _TEXT, self._now(), data)
+
     def _record(self, node: Node, kind: Any, topic: str, qos: QoSProfile) -> None:
-        package = kind.__module__.partition(".")[0]
-        connection = self._writer.add_connection(
-            node.resolve_topic_name(topic), f"{package}/msg/{kind.__name__}", typestore=self._types
-        )
+        name = node.resolve_topic_name(topic)
+        type_name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
 
         def write(data: bytes) -> None:
-            self._writer.write(connection, self._time_of(data, kind), data)
+            if self._lock_step:
+                self._follow_simulator(deserialize_message(data, kind))
+            self._write(name, type_name, self._now(), data)
 
         # As received: Jazzy's serialize_message appends spare bytes, which readers refuse.
         node.create_subscription(kind, topic, write, qos, raw=True)
 
-    def _time_of(self, data: bytes, kind: Any) -> int:
-        """Return the bag's time [ns]: of arrival, or in lock step the simulator's."""
-        if not self._lock_step:
-            return time.time_ns()
-        message = deserialize_message(data, kind)
+    def _follow_simulator(self, message: Any) -> None:
         if hasattr(message, "header"):
             self._simulated_time = message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
-        return self._simulated_time
 
-
-@contextlib.contextmanager
-def recording(folder: Path) -> Iterator[Recorder]:
-    """Open a new bag in `folder`."""
-    if folder.exists():
-        raise InputError(f"{folder} exists; a bag needs a new folder")
-    writer = Writer(folder, version=_BAG_VERSION, storage_plugin=StoragePlugin.MCAP)
-    writer.open()
-    try:
-        yield Recorder(writer)
-    finally:
-        writer.close()  # also after an error, so that what was recorded stays readable
+    def _now(self) -> int:
+        """Return the bag's time [ns]. It is steady, since steps are cut by it."""
+        return self._simulated_time if self._lock_step else self._epoch + time.monotonic_ns()

@@ -2,7 +2,8 @@
 
 import sys
 
-from harness import wait_until
+from harness import wait_for_motion, wait_until
+from rosbags.highlevel import AnyReader
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
@@ -48,3 +49,32 @@ def test_the_learner_keeps_commanding_while_save_and_reset_wait_for_the_disk(lab
         wait_until(answer.done)
         written = answer.result().message.split()[-1]
         assert rq_learning.load(lab.folder / written).num_timesteps > 0
+
+
+def recorded(folder):
+    with AnyReader([folder]) as bag:
+        return {each.topic: len(list(bag.messages([each]))) for each in bag.connections}
+
+
+def test_a_killed_run_leaves_a_bag_that_teaches_and_whose_topics_nobody_hears(lab):
+    arm = lab.arm()
+    run = lab.track_real("--enable", "--record", "bag", "--log", "run.csv")
+    wait_for_motion(arm)
+    heard = lab.listen(JointState, "tracking/joint_velocities")
+    wait_until(lambda: len(heard) > 40)
+    live = {topic for topic, _ in lab.probe.get_topic_names_and_types()}
+    steps, log = len(heard), lab.folder / "run.csv"
+    wait_until(lambda: len(log.read_text().splitlines()) > steps + 15)
+    run.family()
+    run.popen.kill()
+    wait_until(lambda: not run.survivors())
+
+    counts = recorded(lab.folder / "bag")
+    assert counts[f"/recorded{lab.namespace}/tracking/joint_velocities"] >= steps
+    assert len(counts) == 6
+    assert not live & counts.keys()
+    train = (*lab.command, "train", "--bag", "bag", "--namespace", lab.namespace)
+    wrong = lab.start(*train, "--env-set", "period=0.2")
+    assert (wrong.wait(), "recorded with period 0.1" in wrong.output) == (1, True)
+    assert lab.start(*train).wait() == 0
+    assert rq_learning.load(lab.folder / "policy.npz").num_timesteps > steps / 2
