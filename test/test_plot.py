@@ -119,6 +119,7 @@ def test_logs_as_spreadsheets_and_killed_runs_leave_them(tmp_path, text):
         ("step,return\n1\n2,3\n", [], "line 2: 1 cells under 2"),
         ('step,return\n"1,000",2\n', [], "line 2: step is '1,000', and a comma"),
         ("step;return\n1.000;2,5\n", [], "may group thousands"),
+        ("step,return\n1,2\n2,#DIV/0!\n", [], "line 3: return"),
         ("step,return,Return\n1,2,3\n", [], "same heading"),
         ("step,episode\n1,1\n", [], "columns to draw"),
         ("PK, and no archive", [], "damaged"),
@@ -143,11 +144,13 @@ def test_bad_input_gets_one_line(tmp_path, monkeypatch, text, options, message):
         'step,error,seen\n0,"1,5",TRUE\n1,"1,234",FALSE\n',
         "step\terror\tseen\n0\t1.5\t1\n1\t1.234E+00\t0\n",
         'sep=,\nRun 3,,\n\n"Step","Error ","Seen",,\n0,1.5,1,,\n1,1.234,0,,\n',
+        'step,error,seen,my remarks\n0,1.5,1,"good, so far"\n1,1.234,0,\n',
         ",seen,step,error\n0,0,1,1.234\n1,1,0,1.5\n",
     ],
 )
 def test_a_log_that_a_spreadsheet_saved_again_holds_the_same_numbers(tmp_path, text):
     columns = {name: list(cells) for name, cells in read_log(log_of(tmp_path, text)).items()}
+    assert np.isnan(columns.pop("my_remarks", np.nan)).all()
     assert columns == {"step": [0, 1], "error": [1.5, 1.234], "seen": [1, 0]}
 
 

@@ -107,7 +107,8 @@ def _draw_error(axes: Axes, seconds: Floats, error: Floats, unseen: np.ndarray) 
         groups = _group_starts(len(seconds))
         axes.fill_between(
             seconds[groups],
-            np.logical_or.reduceat(unseen, groups),
+            np.add.reduceat(unseen.astype(int), groups) / np.diff(groups, append=len(unseen)),
+            zorder=0,
             step="mid",
             color="0.85",
             lw=0,

@@ -68,7 +68,7 @@ def _find_header(file: TextIO) -> tuple[list[str], str, int]:
     for number, line in enumerate(itertools.islice(file, _LINES_ABOVE_HEADER), 1):
         for delimiter in _DELIMITERS:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            header = [cell.strip().lower() for cell in cells]
+            header = ["_".join(cell.lower().split()) for cell in cells]
             if "step" in header:
                 return header, delimiter, number
     raise ValueError("it needs a column headed 'step'")
@@ -80,21 +80,33 @@ class _Numbers:
     def __init__(self) -> None:
         self._has_point = self._has_decimal_comma = False
         self._first_comma: str | None = None
+        self._first_text: dict[str, str] = {}
+        self._with_numbers: set[str] = set()
 
     def read(self, cell: str, line: int, name: str) -> float:
         word = cell.strip().lower()
         if word in _WORDS:
             return _WORDS[word]
+        try:
+            number = float(word.replace(",", "."))
+        except ValueError:
+            problem = f"line {line}: {name} is {cell[:40]!r}, not a plain number"
+            if name == "step" or word.lstrip("-")[:1].isdigit():
+                raise ValueError(problem) from None
+            self._first_text.setdefault(name, problem)
+            return math.nan
+        self._with_numbers.add(name)
         self._has_point = self._has_point or "." in word
         if "," in word:
             self._first_comma = self._first_comma or f"line {line}: {name} is {cell!r}"
             self._has_decimal_comma = self._has_decimal_comma or not _THOUSANDS.fullmatch(word)
-        try:
-            return float(word.replace(",", "."))
-        except ValueError:
-            raise ValueError(f"line {line}: {name} is {cell[:40]!r}, not a plain number") from None
+        return number
 
     def require_one_reading(self) -> None:
+        """Refuse what is in doubt. A column of nothing but text is someone's remarks."""
+        for name, problem in self._first_text.items():
+            if name in self._with_numbers or self._with_numbers == {"step"}:
+                raise ValueError(problem)
         if self._first_comma and (self._has_point or not self._has_decimal_comma):
             raise ValueError(
                 f"{self._first_comma}, and a comma or a point may group thousands in this file; "
