@@ -4,7 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sensor_msgs.msg import JointState
@@ -14,8 +14,10 @@ from rq_learning.nodes import messages, topics
 from rq_learning.nodes.base import SteadyNode, stream_qos
 from rq_learning.nodes.graph import Graph
 from rq_learning.nodes.parameters import NodeSettings
-from rq_learning.nodes.recorder import Recorder
 from rq_learning.scara.task import FEATURES
+
+if TYPE_CHECKING:  # only a run that records needs rosbags
+    from rq_learning.nodes.recorder import Recorder
 
 _KEPT_MESSAGES = 2000
 
@@ -24,7 +26,10 @@ class Monitor(SteadyNode):
     """Joins each command with the features that it answers and, in simulation, the truth."""
 
     def __init__(
-        self, graph: Graph, on_step: Callable[[dict[str, float]], None], recorder: Recorder | None
+        self,
+        graph: Graph,
+        on_step: Callable[[dict[str, float]], None],
+        recorder: "Recorder | None",
     ) -> None:
         super().__init__(f"track_{graph.part}", namespace=graph.namespace)
         self._settings = settings = graph.settings(NodeSettings)
