@@ -26,16 +26,19 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <exec_depend>python3-click</exec_depend>
-  <exec_depend>python3-gymnasium-pip</exec_depend>
-  <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
-  <exec_depend>python3-pybullet-pip</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
+
+  <!-- Gymnasium, PyBullet, rosbags and joblib come from the pip command in docs/install.md, which
+       needs these. rosdep's pip keys would upgrade the system's numpy, and apt's joblib is too old. -->
+  <exec_depend>g++-static</exec_depend>
+  <exec_depend>python3-dev</exec_depend>
+  <exec_depend>python3-pip</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>

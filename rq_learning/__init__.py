@@ -2,9 +2,13 @@
 
 from typing import TYPE_CHECKING, Any
 
-import gymnasium as gym
+from rq_learning.errors import InputError, how_to_install
 
-from rq_learning.errors import InputError
+try:
+    import gymnasium as gym
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(how_to_install(error), name=error.name) from None
+
 from rq_learning.learners.catalogue import ALGORITHMS, learner_class, load
 
 if TYPE_CHECKING:

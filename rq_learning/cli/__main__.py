@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from rq_learning.errors import InputError
+from rq_learning.errors import InputError, how_to_install
 
 COMMANDS = ["track", "train", "evaluate", "plot", "reproduce", "bench"]
 
@@ -29,8 +29,8 @@ class _Commands(click.Group):
             raise click.UsageError(error.format_message()) from None  # one line, without the usage
         except (InputError, OSError) as error:
             raise click.ClickException(str(error)) from None
-        except ModuleNotFoundError as error:  # colcon installs no dependencies
-            raise click.ClickException(f"{error}; install it with pip") from None
+        except ModuleNotFoundError as error:
+            raise click.ClickException(how_to_install(error)) from None
 
 
 @click.group(cls=_Commands, context_settings={"show_default": True})
