@@ -24,11 +24,21 @@ check: lint test
 config: $(VENV)/.standalone
 	$(RUN)python -m rq_learning.nodes.parameter_file > config/tracking.yaml
 
+# One line that names what is missing stops make, before pip spends minutes finding out.
+NEEDS := tools/prerequisites.py
+refuse = $(if $(1),$(error $(1)))
+require = $(call refuse,$(shell $(CLEAN) $(1) $(NEEDS) 2>/dev/null || echo "Cannot run $(1): Python 3.10 or newer is needed"))
+LOG := $(VENV)/pip.log
+
 # A stamp for each extra that is installed.
 $(VENV)/.%: pyproject.toml setup.py | $(VENV)/bin/pip
+	$(call require,$(VENV)/bin/python)
 	@echo "Installing rq_learning[$*] into $(VENV)"
-	@$(RUN)pip install --quiet --editable ".[$*]"
+	@$(RUN)python $(NEEDS) --notice
+	@$(RUN)pip install --no-input --editable ".[$*]" >$(LOG) 2>&1 || \
+		{ tail -n 15 $(LOG); echo "pip failed; all that it said is in $(LOG)"; exit 1; } >&2
 	@touch $@
 
 $(VENV)/bin/pip:
-	$(CLEAN) $(PYTHON) -m venv $(VENV)
+	$(call require,$(PYTHON))
+	@$(CLEAN) $(PYTHON) -m venv $(VENV)
