@@ -152,5 +152,6 @@ class World:
             flags=pybullet.ER_NO_SEGMENTATION_MASK,
             **_LIGHT,
         )[2]
-        # A PyBullet built without numpy returns a flat tuple.
+        if isinstance(rgba, tuple):  # from a PyBullet built without numpy, as pip compiles it
+            rgba = bytearray(rgba)  # numpy alone takes as long over a tuple as the rendering did
         return np.asarray(rgba, np.uint8).reshape(height, width, 4)[..., :3]
