@@ -15,6 +15,8 @@
     joint_states_topic: "joint_states"
     # An input older than this stops the arm [s] (0.05 to 2)
     timeout: 0.2
+    # Where the URDF is published, if anywhere
+    description_topic: "robot_description"
 
 /**/simulator:
   ros__parameters:
@@ -68,10 +70,10 @@
   ros__parameters:
     # False runs the policy frozen, with no exploration
     learning: true
-    # Steps after enabling over which the speed rises from 35% to full (0 to 10000)
+    # Steps after each stop or pause over which the speed rises from 35% to full (0 to 10000)
     gentle_steps: 15
-    # How far the joints search from where the target was lost [rad]; unset: 0.4, or 2.5 in
-    # simulation (0 to 7)
+    # How far the joints search from where the target was lost [rad, or tenths of a metre]; unset:
+    # 0.4, or 2.5 in simulation (0 to 7)
     # search_radius:
     # When the search gives up [s]; unset: 10, or never in simulation (0 to 3600)
     # search_timeout:
@@ -84,8 +86,9 @@
     # policy:
     # Time between saves of the policy [s] (0.1 to 86400)
     save_period: 10.0
-    # The camera's optical frame, for rviz
-    marker_frame: "camera_optical_frame"
+    # The camera's optical frame, for rviz; unset: camera_optical_frame or, if the URDF has none,
+    # the link that the joints move
+    # marker_frame:
     # How far before the camera rviz draws [m] (0.01 to 10)
     marker_depth: 0.19
 
@@ -95,10 +98,16 @@
     max_velocity: 0.8726646259971648
     # Top acceleration of each joint [rad/s²] (0.1 to 200)
     max_acceleration: 10.0
-    # Lowest angle of each joint [rad]; it can only narrow the URDF's (-13 to 13)
+    # Top speed of a prismatic joint [m/s]; max_velocity holds for it too (0.001 to 2)
+    max_linear_velocity: 0.1
+    # Top acceleration of a prismatic joint [m/s²]; likewise (0.01 to 50)
+    max_linear_acceleration: 1.0
+    # Lowest position of each joint [rad or m]; it can only narrow the URDF's (-13 to 13)
     # lower_limits:
-    # Highest angle of each joint [rad]; it can only narrow the URDF's (-13 to 13)
+    # Highest position of each joint [rad or m]; it can only narrow the URDF's (-13 to 13)
     # upper_limits:
+    # The joints that slide, where no URDF says so
+    # prismatic_joints:
     # The kind of controller (velocity, trajectory)
     interface: "velocity"
     # The controller's topic; unset: velocity_controller/commands or
@@ -106,5 +115,3 @@
     # command_topic:
     # All the controller's joints in its order, if it cannot be asked; unset: joints
     # controller_joints:
-    # Where the URDF is published, if anywhere
-    description_topic: "robot_description"

@@ -11,8 +11,9 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
+from rq_learning.nodes import topics
 from rq_learning.nodes.graph import Graph, node_environment, plan_graph, refuse_stray_arguments
-from rq_learning.nodes.parameters import CONTROLLERS, SimulatorSettings
+from rq_learning.nodes.parameters import CONTROLLERS, LearnerSettings, SimulatorSettings
 from rq_learning.scara.description import scara_urdf
 from rq_learning.share import share_path
 
@@ -89,8 +90,20 @@ def _viewers(graph: Graph, rviz: bool) -> list[Any]:
         wanted["rviz2"] = {"arguments": ["-d", str(share_path("config/tracking.rviz"))]}
     # A simulated arm's transforms must not mix with a real one's.
     remappings = [("/tf", "tf"), ("/tf_static", "tf_static")] if graph.values["simulated"] else []
-    installed = get_packages_with_prefixes()
-    return [
+    installed, helpers = get_packages_with_prefixes(), []
+    if rviz and "rviz2" in installed and not graph.values["simulated"]:
+        topic = graph.settings(LearnerSettings).description_topic
+        wanted["rviz2"]["arguments"] += ["-f", topics.view_frame(graph.namespace)]
+        remappings = [(topics.DESCRIPTION, topic)]
+        helpers = [
+            Node(
+                package="rq_learning",
+                executable="view_frame",
+                namespace=graph.namespace,
+                remappings=remappings,
+            )
+        ]
+    return helpers + [
         Node(
             package=name, executable=name, namespace=graph.namespace, remappings=remappings, **more
         )

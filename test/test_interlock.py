@@ -1,6 +1,5 @@
 import pytest
-
-from rq_learning.scara.interlock import Interlock
+from rq_learning.safety.interlock import Interlock
 
 
 def tick(interlock, now, frames=True, learner="first"):

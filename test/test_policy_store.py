@@ -4,9 +4,8 @@ import pytest
 
 import rq_learning
 from rq_learning import InputError
-from rq_learning.nodes.parameters import LearnerSettings
+from rq_learning.nodes.parameters import GuardSettings, LearnerSettings
 from rq_learning.nodes.policy_store import PolicyStore
-from rq_learning.scara.limits import LimitSettings
 from rq_learning.scara.task import GOAL, TRACKING
 
 FEATURES = np.array([0.01, 0.0, 1.0, 1.0])
@@ -19,7 +18,7 @@ def learn(controller, steps):
 
 def session(path, steps, max_velocity=0.8, **settings):
     store = PolicyStore(LearnerSettings(policy=str(path), **settings))
-    controller = store.start(LimitSettings(max_velocity=max_velocity).limits([None, None]))
+    controller = store.start(GuardSettings(max_velocity=max_velocity).scara_limits())
     learn(controller, steps)
     if store.unsaved:
         store.save().result()

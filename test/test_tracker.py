@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
+from rq_learning.nodes.parameters import GuardSettings
 from rq_learning.scara.cadence import Cadence
-from rq_learning.scara.limits import LimitSettings
 from rq_learning.scara.tracker import Tracker, TrackerSettings
 
 
@@ -33,7 +33,7 @@ def features(offset):
 
 @pytest.fixture
 def tracker():
-    return Tracker(Eager(), LimitSettings().limits([None, None]), TrackerSettings(), False)
+    return Tracker(Eager(), GuardSettings().scara_limits(), TrackerSettings(), False)
 
 
 def test_it_teaches_the_command_really_sent_and_the_reward_of_eq_19(tracker):
@@ -61,7 +61,7 @@ def test_a_hidden_target_is_waited_for_and_one_that_left_is_followed(tracker, la
 
 @pytest.mark.parametrize("simulated", [True, False])
 def test_only_a_simulated_arm_goes_home_from_a_loss_at_a_limit(simulated):
-    tracker = Tracker(Eager(), LimitSettings().limits([None, None]), TrackerSettings(), simulated)
+    tracker = Tracker(Eager(), GuardSettings().scara_limits(), TrackerSettings(), simulated)
     tracker.step(features(0.01), 0.1)
     joints = np.array([1.5, -0.49])
     for _ in range(40):

@@ -6,12 +6,8 @@
   <material name="accent"><color rgba="0.10 0.42 0.75 1"/></material>
   <material name="graphite"><color rgba="0.18 0.19 0.22 1"/></material>
 
+  <!-- No inertia: KDL, and so robot_state_publisher, warns of one on the root. -->
   <link name="base_link">
-    <inertial>
-      <origin xyz="0 0 0.13"/>
-      <mass value="8"/>
-      <inertia ixx="0.08" ixy="0" ixz="0" iyy="0.08" iyz="0" izz="0.02"/>
-    </inertial>
     <visual>
       <origin xyz="0 0 0.01"/>
       <geometry><cylinder radius="0.09" length="0.02"/></geometry>

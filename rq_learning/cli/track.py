@@ -105,7 +105,9 @@ def _run(
                     progress.set_postfix_str(f"error {log.error_mm(-_RECENT_STEPS):.1f} mm")
 
         clean, wall_time = run_graph(
-            graph, lambda: Monitor(graph, on_step, recorder), lambda: log.steps >= steps
+            graph,
+            lambda: Monitor(graph, on_step, log.note_stop, recorder),
+            lambda: log.steps >= steps,
         )
     if log.steps > 1:
         click.echo(log.summary())

@@ -136,7 +136,7 @@ def _learn_from_bag(
     for name in rig:
         if (held := getattr(recorded, name)) != getattr(stated, name):
             raise InputError(f"{path} was recorded with {name} {held:g}, not {rig[name]}")
-    lower, upper, velocity, _ = bag.limits
+    lower, upper, velocity, _ = bag.limits.table
     model: Learner[Any] = learner_for(
         Spaces(*tracking_spaces(recorded.half_view, lower, upper, velocity)),
         Setup(bag.joints, recorded.period),

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rq_learning.errors import InputError
+from rq_learning.safety.limits import TOP_SPEED
 from rq_learning.scara import kinematics
 from rq_learning.scara.backend import Backend, KinematicArm
-from rq_learning.scara.rig import CONTROL_PERIOD, TOP_SPEED, Rig
+from rq_learning.scara.rig import CONTROL_PERIOD, Rig
 from rq_learning.scara.target import Target
 from rq_learning.scara.task import progress_reward, tracking_spaces
 from rq_learning.settings import require_known, setting

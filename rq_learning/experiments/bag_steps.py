@@ -15,12 +15,16 @@ from rq_learning.errors import InputError
 from rq_learning.experiments.bag_files import opened_bag
 from rq_learning.experiments.bag_format import RECORDED
 from rq_learning.learners.base import Step
+from rq_learning.safety.fault import Fault
+from rq_learning.safety.limits import Limits, LimitSettings
+from rq_learning.safety.unwrapper import Unwrapper
 from rq_learning.scara.cadence import Cadence
-from rq_learning.scara.limits import Limits, LimitSettings
+from rq_learning.scara.description import JOINTS, scara_axes
 from rq_learning.scara.task import FEATURES, feature_reward
 
 _JOINT_STATE, _ARRAY = "sensor_msgs/msg/JointState", "std_msgs/msg/Float64MultiArray"
 _FEATURES, _LIMITS, _SETTINGS = "/tracking/features", "/tracking/limits", "/tracking/settings"
+_FAULTS = "/tracking/faults"
 # In order of preference: the learner's are always of our two joints, in order.
 _COMMANDS = ("/tracking/joint_velocities", "/commands")
 
@@ -34,8 +38,9 @@ class BagSteps:
         self.joints: tuple[str, ...] | None = None
         self.settings: dict[str, Any] = {}  # the run's, if its recorder noted them
         self._namespace = f"/{namespace.strip('/')}/".replace("//", "/")
-        self.limits = LimitSettings().limits([None, None])
+        self.limits = LimitSettings().limits(JOINTS, scara_axes())
         self._events: list[tuple[float, bool, Floats]] = []  # time, is a command, values
+        self._faulty: list[tuple[float, float]] = []  # from, to [s]
         path.stat()
         try:
             with opened_bag(path) as readers:
@@ -51,6 +56,7 @@ class BagSteps:
         """Yield each step, and None wherever the next does not follow from the last."""
         cadence, command = Cadence(period), np.full(2, math.nan)
         before, moved, last = np.full(4, math.nan), np.zeros(2), self._events[0][0]
+        unwrapper = Unwrapper()
         step_angle = self.limits.velocity.max() * period
         for time, is_command, values in self._events:
             if time > last:
@@ -58,11 +64,16 @@ class BagSteps:
             if is_command:
                 command = values
             elif (length := cadence.step_length(time)) is not None:
+                if np.isfinite(values[2:]).all():
+                    values = np.append(values[:2], unwrapper.positions(values[2:], self.limits))
                 # The learner commands exact zeros only while it holds or waits for the target.
                 usable = np.isfinite([length, *before, *values, *moved]).all() and moved.any()
+                # A live sensor never repeats itself exactly while the arm moves.
+                live = all((part != 0).any() for part in np.split(values - before, [2]))
+                sound = live and not any(start <= time <= end for start, end in self._faulty)
                 action = (moved / length).clip(-self.limits.velocity, self.limits.velocity)
                 reward = feature_reward(before, values, step_angle)
-                yield Step(before, action, reward, values) if usable else None
+                yield Step(before, action, reward, values) if usable and sound else None
                 before, moved = values, np.zeros(2)
 
     def _read(self, readers: list[Reader]) -> None:
@@ -76,9 +87,11 @@ class BagSteps:
         commands = self._topic(present, _COMMANDS, [_JOINT_STATE, _ARRAY])
         arm = features.removesuffix(_FEATURES)
         for _, message in self._messages(readers, arm + _LIMITS):
-            self.limits = Limits(*np.reshape(message.data, (4, 2)))
+            self.limits = Limits.from_table(message.data, [dim.label for dim in message.layout.dim])
         for _, message in self._messages(readers, arm + _SETTINGS):
             self.settings = dict(json.loads(message.data))
+        for time, message in self._messages(readers, arm + _FAULTS):
+            self._faulty.append((time - Fault.from_status(message).age, time))
         for time, message in self._messages(readers, features):
             self._events.append((time, False, _features(message, features)))
         for time, message in self._messages(readers, commands):

@@ -9,6 +9,7 @@ from typing import TextIO
 
 import numpy as np
 
+from rq_learning.safety.fault import Fault
 from rq_learning.spool import Spool
 
 
@@ -19,6 +20,8 @@ class RunLog:
         self._path = path
         self._errors = array.array("f")
         self._unseen = 0
+        self._stops: list[str] = []
+        self._stopped = self._stood = False
         self.duration = 0.0  # [s] on the run's own clock
         self._file: TextIO | None = None
         self._spool = Spool(self._write)
@@ -33,9 +36,21 @@ class RunLog:
             self._spool.add(["step", *row])
         cells = ("" if math.isnan(value) else round(value, 6) for value in row.values())
         self._spool.add([self.steps, *cells])
-        self._errors.append(row["error_mm"])
+        moving = any(row[name] for name in row if name.startswith("command"))
+        self._stopped &= not (moving and self._stood)
+        self._stood = self._stopped and not moving
+        self._errors.append(math.nan if self._stopped else row["error_mm"])
         self._unseen += not row["seen"]
         self.duration = row["time"]
+
+    def note_stop(self, fault: Fault) -> None:
+        """Note that a check has stopped the arm. Until it moves again, no step is scored."""
+        if not self._stopped:
+            self._stopped = True
+            self._stops.append(f"Stopped at step {self.steps}: {fault.reason}")
+            if self.duration:
+                suspect = min(math.ceil(fault.age * self.steps / self.duration), self.steps)
+                self._errors[self.steps - suspect :] = array.array("f", [math.nan] * suspect)
 
     def close(self) -> None:
         self._spool.close()
@@ -57,7 +72,10 @@ class RunLog:
     def summary(self) -> str:
         """Return the score of the run's second half, by when most of the learning is done."""
         half = self.steps // 2
-        return (
-            f"Tracking error: {self.error_mm(half):.1f} mm over steps {half} to {self.steps}; "
+        error = self.error_mm(half)
+        score = "unknown" if math.isnan(error) else f"{error:.1f} mm"
+        scored = (
+            f"Tracking error: {score} over steps {half} to {self.steps}; "
             f"target unseen in {self._unseen} of {self.steps} steps"
         )
+        return "\n".join([scored, *self._stops])

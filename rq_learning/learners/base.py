@@ -231,13 +231,20 @@ class Learner(ABC, Generic[SettingsT]):
         }
         return header, {name: np.array(array) for name, array in self._arrays().items()}
 
+    def restore(self, saved: tuple[dict[str, Any], NamedArrays]) -> None:
+        """Go back to what this learner knew when `saved` returned this."""
+        header, arrays = saved
+        self._build()
+        self.num_timesteps = int(header["num_timesteps"])
+        self._restore({name: np.array(array) for name, array in arrays.items()})
+        self.start_episode()
+
     @classmethod
     def from_saved(cls: type[LearnerT], header: dict[str, Any], arrays: NamedArrays) -> LearnerT:
         """Invert `saved`."""
         described = Spaces(*(spaces.described_space(header[name]) for name in Spaces._fields))
         model = cls(described, seed=0, bounds=header["bounds"], **header["settings"])
-        model.num_timesteps = int(header["num_timesteps"])
-        model._restore(arrays)
+        model.restore((header, arrays))
         model.rng.bit_generator.state = header["rng"]
         model.env_arguments, model.notes = header["env"], dict(header["notes"])
         return model

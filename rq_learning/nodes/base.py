@@ -47,15 +47,16 @@ class SteadyNode(Node):
         """Call back every `period` [s]."""
         self.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
-    def start_heartbeat(self, state: Callable[[], str] = str) -> None:
-        """Tell the guard, for as long as this process runs, that it does."""
-        publisher = self.create_publisher(DiagnosticStatus, topics.HEARTBEATS, 1)
+    def start_heartbeat(self, state: Callable[[], str] = str) -> Callable[[], None]:
+        """Tell the guard, for as long as this process runs, that it does. Returns one beat."""
+        publisher = self.create_publisher(DiagnosticStatus, topics.HEARTBEATS, 5)
         name, instance = self.get_name(), uuid.uuid4().hex
 
         def beat() -> None:
             publisher.publish(DiagnosticStatus(name=name, hardware_id=instance, message=state()))
 
         self.every(HEARTBEAT_PERIOD, beat)
+        return beat
 
     def topics_of(self, *types: str) -> list[str]:
         """Return the topics of these types that something publishes."""
@@ -85,6 +86,10 @@ class GraphNode(SteadyNode, Generic[NodeSettingsT]):
     def waiting_for(self) -> str | None:
         """Say what is missing, and what there is instead."""
         return None
+
+    def waits_by_design(self) -> bool:
+        """Whether the wait is no sign of a fault."""
+        return False
 
     def status(self) -> Mapping[str, object]:
         """Return the values for `/diagnostics`; "state" is its headline."""
@@ -134,7 +139,9 @@ class GraphNode(SteadyNode, Generic[NodeSettingsT]):
             if name in field_types(group) or not (owners(name) or _belongs_to_ros(name)):
                 given[name] = parameter.value
                 self.undeclare_parameter(name)
-        settings = group.from_mapping({k: v for k, v in given.items() if v not in (None, "")})
+        settings = group.from_mapping(
+            {k: v for k, v in given.items() if v not in (None, "", "null")}
+        )
         for field in dataclasses.fields(group):
             value = getattr(settings, field.name)
             descriptor = _descriptor(field.metadata, value)
@@ -146,7 +153,10 @@ class GraphNode(SteadyNode, Generic[NodeSettingsT]):
         reports = self._waiting[1] + 1 if missing == self._waiting[0] else 1
         self._waiting = (missing, reports)
         if missing and reports % _REPEAT_REPORTS == _PATIENT_REPORTS:
-            self.get_logger().warning(f"Waiting for {missing}")
+            if self.waits_by_design():
+                self.get_logger().info(f"Waiting for {missing}")
+            else:
+                self.get_logger().warning(f"Waiting for {missing}")
         values = {
             "rate_hz": len(self._work) / (now - self._last_report),
             "latency_ms": 1000 * max(self._work, default=math.nan),

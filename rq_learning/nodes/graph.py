@@ -37,6 +37,7 @@ _HARDWARE = (
     "interface",
     "command_topic",
     "controller_joints",
+    "prismatic_joints",
     "description_topic",
     "marker_frame",
     "target",
@@ -138,7 +139,7 @@ def _check(graph: Graph) -> None:
     if "learner" in graph.nodes:
         store = PolicyStore(learner)
         if guard.simulated:
-            store.start(guard.limits([None, None]))
+            store.start(guard.scara_limits())
 
 
 def _differs_from_default(graph: Graph, name: str) -> bool:

@@ -19,9 +19,14 @@ _QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 class JointStates:
     """Keeps positions by name, with their arrival times: a driver's stamps may be wrong."""
 
-    def __init__(self, node: GraphNode[Any], on_lock_step: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        node: GraphNode[Any],
+        on_lock_step: Callable[[], None],
+        on_reading: Callable[[str, float, float], None] | None = None,
+    ) -> None:
         self._node = node
-        self._on_lock_step = on_lock_step
+        self._on_lock_step, self._on_reading = on_lock_step, on_reading
         self._latest: dict[str, tuple[float, float]] = {}
         self.stamp: Any = None
         qos = node.qos if node.settings.lock_step else _QOS
@@ -55,6 +60,8 @@ class JointStates:
         for name, position in zip(message.name, message.position, strict=False):
             if math.isfinite(position):
                 self._latest[name] = (position, now)
+                if self._on_reading is not None:
+                    self._on_reading(name, position, now)
         self.stamp = message.header.stamp
         if self._node.settings.lock_step:
             self._on_lock_step()

@@ -1,5 +1,6 @@
 """The `learner` node: features in, joint velocities out, learning all the while."""
 
+import contextlib
 import math
 import time
 from collections.abc import Mapping
@@ -10,7 +11,7 @@ import numpy as np
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, String
 from visualization_msgs.msg import MarkerArray
 
 from rq_learning.arrays import Floats
@@ -21,6 +22,8 @@ from rq_learning.nodes.parameters import LearnerSettings
 from rq_learning.nodes.policy_markers import policy_markers
 from rq_learning.nodes.policy_store import PolicyStore
 from rq_learning.nodes.process import run
+from rq_learning.robot.urdf import link_parents
+from rq_learning.safety.fault import Fault
 from rq_learning.scara.cadence import Cadence
 from rq_learning.scara.task import FEATURES
 from rq_learning.scara.tracker import Tracker
@@ -48,6 +51,16 @@ class LearnerNode(GraphNode[LearnerSettings]):
         self._error = math.nan
         self._commands = self.create_publisher(JointState, topics.JOINT_VELOCITIES, self.logged_qos)
         self._markers = self.create_publisher(MarkerArray, topics.POLICY_MARKERS, 1)
+        self._faults = self.create_publisher(DiagnosticStatus, topics.FAULTS, 1)
+        self.create_subscription(DiagnosticStatus, topics.FAULTS, self._on_fault, 10)
+        self._marker_frame = (
+            topics.OPTICAL_FRAME
+            if self.settings.simulated
+            else topics.view_frame(self.get_namespace())
+        )
+        self.create_subscription(
+            String, self.settings.description_topic, self._on_description, LATCHED
+        )
         self.create_subscription(JointState, topics.FEATURES, self._on_features, self.qos)
         self.create_subscription(Float64MultiArray, topics.LIMITS, self._on_limits, LATCHED)
         self.create_subscription(DiagnosticStatus, topics.HEARTBEATS, self._on_heartbeat, 20)
@@ -79,6 +92,8 @@ class LearnerNode(GraphNode[LearnerSettings]):
 
     def finish(self) -> None:
         self._publish(self.get_clock().now().to_msg(), np.zeros(2))
+        if self._tracker is not None:
+            self._tracker.unlearn_suspect_steps()
         if self._store.unsaved:
             self.get_logger().info(f"Saved the policy to {self._store.save().result()}")
 
@@ -87,15 +102,35 @@ class LearnerNode(GraphNode[LearnerSettings]):
         if self._tracker is None:
             controller = self._store.start(limits)
             self._tracker = Tracker(controller, limits, self.settings, self.settings.simulated)
-        self._tracker.limits = limits
+        self._tracker.drive.limits = limits
+
+    def _on_description(self, message: String) -> None:
+        with contextlib.suppress(InputError):  # the guard reports it
+            links = link_parents(message.data)
+            moved = [
+                link for link, (joint, _) in links.items() if joint == self.settings.joints[-1]
+            ]
+            found = [topics.OPTICAL_FRAME] if topics.OPTICAL_FRAME in links else moved
+            self._marker_frame = found[0] if found else self._marker_frame
 
     def _on_heartbeat(self, beat: DiagnosticStatus) -> None:
         if beat.name == "guard":
+            if self._tracker is not None and beat.message != self._guard_state:
+                self._follow_guard(self._tracker, beat)
             self._guard_state, self._last_beat = beat.message, time.monotonic()
-            if beat.message == topics.STOPPED and self._tracker is not None:
-                self._tracker.restart()
             if self.settings.lock_step:
                 self._answer()
+
+    def _follow_guard(self, tracker: Tracker, beat: DiagnosticStatus) -> None:
+        if beat.message == topics.STOPPED:
+            tracker.unlearn_suspect_steps()
+            tracker.restart()
+        elif beat.message == topics.WAITING:
+            tracker.hold()
+
+    def _on_fault(self, message: DiagnosticStatus) -> None:
+        if self._tracker is not None and self._tracker.fault is None:  # else it is our own
+            self._tracker.unlearn(Fault.from_status(message).age)
 
     def _on_features(self, message: JointState) -> None:
         self._unanswered, self._last_features = message, time.monotonic()
@@ -117,12 +152,17 @@ class LearnerNode(GraphNode[LearnerSettings]):
             lock_step or now - self._last_beat < _SILENCE
         )
         self._publish(stamp, tracker.step(features, duration) if may_move else tracker.hold())
+        if tracker.fault is not None:  # on each step, until the guard has stopped
+            self._faults.publish(messages.fault_message(tracker.fault))
         self.note_work(now)
         self._note_error(math.hypot(*features[:2]))
         if now - self._last_markers > _MARKER_PERIOD and self._markers.get_subscription_count():
             self._last_markers = now
             model = self._store.model
-            self._markers.publish(policy_markers(model, features, self.status(), self.settings))
+            frame = self.settings.marker_frame or self._marker_frame
+            self._markers.publish(
+                policy_markers(model, features, self.status(), self.settings, frame)
+            )
 
     def _publish(self, stamp: Time, velocities: Floats) -> None:
         self._commands.publish(
@@ -152,19 +192,20 @@ class LearnerNode(GraphNode[LearnerSettings]):
         tracker = self._running_tracker()
         # The old policy stays in charge until it is safe on the disk.
         backup = await self.result_of(self._store.back_up()) if self._store.model else None
-        tracker.controller = self._store.reset(tracker.limits)
-        tracker.restart()
-        tracker.interrupt()
+        tracker.use(self._store.reset(tracker.limits))
         return f"Reset; the old policy is in {backup}" if backup else "Reset"
 
     def _report_diversion(self) -> None:
         if self._diversion != self._store.keeper.diversion:
             self._diversion = self._store.keeper.diversion
-            hint = "; is sim:=false missing?" if self.settings.simulated else ""
+            mistaken = self.settings.simulated and "real arm" in str(self._diversion)
+            hint = "; is sim:=false missing?" if mistaken else ""
             self.get_logger().warning(f"{self._diversion}{hint}")
 
     def _save_if_changed(self) -> None:
         self._report_diversion()
+        if self._tracker is not None and self._tracker.suspicious:
+            return
         if self._store.unsaved and (self._saving is None or self._saving.done()):
             self._saving = self._store.save()
             self._saving.add_done_callback(self._report_failure)

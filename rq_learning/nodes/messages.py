@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import Float64MultiArray, Header, MultiArrayDimension
 
 from rq_learning.arrays import Floats, Pixels
-from rq_learning.scara.limits import Limits
+from rq_learning.safety.fault import Fault
+from rq_learning.safety.limits import Limits
 
 
 def seconds(stamp: Time) -> float:
@@ -47,14 +49,20 @@ def image_message(header: Header, rgb: Pixels) -> Image:
     return message
 
 
+def fault_message(fault: Fault) -> DiagnosticStatus:
+    age = KeyValue(key="age", value=f"{fault.age:.3f}")
+    return DiagnosticStatus(level=DiagnosticStatus.ERROR, message=fault.reason, values=[age])
+
+
 def limits_message(limits: Limits) -> Float64MultiArray:
-    message = Float64MultiArray(data=floats(np.ravel(limits)))
+    message = Float64MultiArray(data=floats(limits.table.ravel()))
+    rows, joints = limits.table.shape
     message.layout.dim = [
-        MultiArrayDimension(label=", ".join(Limits._fields), size=4, stride=8),
-        MultiArrayDimension(label="joint", size=2, stride=2),
+        MultiArrayDimension(label=", ".join(Limits.ROWS), size=rows, stride=rows * joints),
+        MultiArrayDimension(label=limits.column_label, size=joints, stride=joints),
     ]
     return message
 
 
 def limits_from(message: Float64MultiArray) -> Limits:
-    return Limits(*np.reshape(message.data, (4, 2)))
+    return Limits.from_table(message.data, [dim.label for dim in message.layout.dim])

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import JointState
 
 from rq_learning.arrays import Floats
@@ -14,6 +15,7 @@ from rq_learning.nodes import messages, topics
 from rq_learning.nodes.base import SteadyNode, stream_qos
 from rq_learning.nodes.graph import Graph
 from rq_learning.nodes.parameters import NodeSettings
+from rq_learning.safety.fault import Fault
 from rq_learning.scara.task import FEATURES
 
 if TYPE_CHECKING:  # only a run that records needs rosbags
@@ -29,6 +31,7 @@ class Monitor(SteadyNode):
         self,
         graph: Graph,
         on_step: Callable[[dict[str, float]], None],
+        on_fault: Callable[[Fault], None],
         recorder: "Recorder | None",
     ) -> None:
         super().__init__(f"track_{graph.part}", namespace=graph.namespace)
@@ -42,6 +45,9 @@ class Monitor(SteadyNode):
         self.create_subscription(JointState, topics.JOINT_VELOCITIES, self._on_command, qos)
         self.create_subscription(
             JointState, topics.FEATURES, self._keeper(self._features, FEATURES), qos
+        )
+        self.create_subscription(
+            DiagnosticStatus, topics.FAULTS, lambda status: on_fault(Fault.from_status(status)), 10
         )
         if settings.simulated:
             keeper = self._keeper(self._truths, topics.GROUND_TRUTH_NAMES)

@@ -1,13 +1,14 @@
 """Each node's parameters. A name that several nodes have means the same in all of them."""
 
+import contextlib
 import re
 from dataclasses import dataclass
 
 from rq_learning.errors import InputError
 from rq_learning.learners.catalogue import ALGORITHMS
 from rq_learning.nodes import topics
-from rq_learning.scara.description import JOINTS
-from rq_learning.scara.limits import LimitSettings
+from rq_learning.safety.limits import Limits, LimitSettings, UnknownLimitsError
+from rq_learning.scara.description import JOINTS, scara_axes
 from rq_learning.scara.looks import DetectorSettings
 from rq_learning.scara.rig import View
 from rq_learning.scara.scene import SceneSettings
@@ -54,6 +55,13 @@ class JointStateSettings(NodeSettings):
 
 
 @dataclass(frozen=True)
+class Description(Settings):
+    """What the nodes that read the URDF have."""
+
+    description_topic: str = setting(topics.DESCRIPTION, "Where the URDF is published, if anywhere")
+
+
+@dataclass(frozen=True)
 class Seed(Settings):
     """What the nodes that draw random numbers have."""
 
@@ -76,7 +84,7 @@ class FeatureExtractorSettings(DetectorSettings, View, JointStateSettings):
 
 
 @dataclass(frozen=True)
-class LearnerSettings(TrackerSettings, Seed, NodeSettings):
+class LearnerSettings(TrackerSettings, Description, Seed, NodeSettings):
     """The learner's parameters."""
 
     algorithm: str | None = setting(
@@ -89,12 +97,16 @@ class LearnerSettings(TrackerSettings, Seed, NodeSettings):
     )
     policy: str | None = setting(None, "The policy file to resume from and save to")
     save_period: float = setting(10.0, "Time between saves of the policy [s]", 0.1, 86_400)
-    marker_frame: str = setting(topics.OPTICAL_FRAME, "The camera's optical frame, for rviz")
+    marker_frame: str | None = setting(
+        None,
+        f"The camera's optical frame, for rviz; unset: {topics.OPTICAL_FRAME} or, if the URDF has "
+        "none, the link that the joints move",
+    )
     marker_depth: float = setting(0.19, "How far before the camera rviz draws [m]", 0.01, 10)
 
 
 @dataclass(frozen=True)
-class GuardSettings(LimitSettings, JointStateSettings):
+class GuardSettings(LimitSettings, Description, JointStateSettings):
     """The guard's parameters."""
 
     enable: bool = setting(False, "Allow motion from the start, without the enable service")
@@ -105,12 +117,17 @@ class GuardSettings(LimitSettings, JointStateSettings):
     controller_joints: tuple[str, ...] | None = setting(
         None, "All the controller's joints in its order, if it cannot be asked; unset: joints"
     )
-    description_topic: str = setting(topics.DESCRIPTION, "Where the URDF is published, if anywhere")
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        with contextlib.suppress(UnknownLimitsError):  # the description may yet bring them
+            self.limits(self.joints, {})
         if self.controller_joints is not None:
             self.check_controller_joints(self.controller_joints, "controller_joints")
+
+    def scara_limits(self) -> Limits:
+        """Return the limits for the simulated arm."""
+        return self.limits(JOINTS, scara_axes())
 
     @property
     def driver_topic(self) -> str:

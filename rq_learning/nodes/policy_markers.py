@@ -24,6 +24,7 @@ def policy_markers(
     features: Floats,
     status: Mapping[str, Any],
     settings: LearnerSettings,
+    frame: str,
 ) -> MarkerArray:
     """Return the state as text and, for a learner, its regions and its action field."""
     half, depth = settings.half_view, settings.marker_depth
@@ -31,12 +32,12 @@ def policy_markers(
     def lines(name: str, width: float, colour: Colour, segments: list[Floats]) -> Marker:
         ends = np.concatenate([np.empty((0, 2)), *segments])
         points = np.c_[ends, np.full(len(ends), depth)]
-        return marker(settings.marker_frame, name, Marker.LINE_LIST, width * half, colour, points)
+        return marker(frame, name, Marker.LINE_LIST, width * half, colour, points)
 
     text = f"{status['algorithm']}: {status['state']}\nerror {status['error_mm']:.1f} mm"
     above = (0, 0, -depth)
     markers = [
-        marker(settings.marker_frame, "state", Marker.TEXT_VIEW_FACING, 0.03, _WHITE, above, text),
+        marker(frame, "state", Marker.TEXT_VIEW_FACING, 0.03, _WHITE, above, text),
         lines(
             "view", 0.01, _WHITE, [_outline(half * np.array([[1, 1], [1, -1], [-1, -1], [-1, 1]]))]
         ),

@@ -15,7 +15,8 @@ from rq_learning.learners.spaces import Spaces
 from rq_learning.nodes.parameters import LearnerSettings
 from rq_learning.nodes.policy_setup import Setup, require_limits, require_view
 from rq_learning.paths import user_path
-from rq_learning.scara.limits import Limits, LimitSettings
+from rq_learning.safety.limits import Limits, LimitSettings
+from rq_learning.scara.description import JOINTS, scara_axes
 from rq_learning.scara.rig import Rig
 from rq_learning.scara.task import GOAL, tracking_spaces
 from rq_learning.scara.tracker import Controller
@@ -46,7 +47,7 @@ class PolicyStore:
         if (
             self.model is None
         ):  # checks the options, and imports now what would stall the loop later
-            self._create(LimitSettings().limits([None, None]))
+            self._create(LimitSettings().limits(JOINTS, scara_axes()))
 
     def claim(self) -> None:
         """Refuse a file that another run saves to. A frozen run may share it, and saves aside."""

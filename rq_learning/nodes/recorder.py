@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
@@ -14,8 +15,8 @@ from std_msgs.msg import Float64MultiArray
 
 from rq_learning.nodes import topics
 from rq_learning.nodes.base import LATCHED, stream_qos
-from rq_learning.nodes.driver import DRIVERS
 from rq_learning.nodes.graph import Graph
+from rq_learning.nodes.outputs import output_class
 from rq_learning.nodes.parameters import GuardSettings, LearnerSettings
 
 _TEXT = "std_msgs/msg/String"
@@ -23,7 +24,7 @@ _QUEUE = 1000
 
 
 class Recorder:
-    """Records features, joint states, limits and both kinds of command; not the images."""
+    """Records features, joint states, limits, faults and both kinds of command; not the images."""
 
     def __init__(self, write: Callable[[str, str, int, bytes], None]) -> None:
         """`write` takes the topic, the type's name, the time [ns] and the serialised message."""
@@ -43,8 +44,9 @@ class Recorder:
         self._record(
             node, JointState, guard.joint_states_topic, ours if guard.lock_step else drivers
         )
+        self._record(node, DiagnosticStatus, topics.FAULTS, QoSProfile(depth=_QUEUE))
         self._record(node, Float64MultiArray, topics.LIMITS, LATCHED)
-        self._record(node, DRIVERS[guard.interface].message_type, guard.driver_topic, ours)
+        self._record(node, output_class(guard.interface).message_type, guard.driver_topic, ours)
 
     def _record_settings(self, node: Node, learner: LearnerSettings) -> None:
         """Note what a policy that learns from the bag holds for, and no topic tells."""

@@ -54,7 +54,7 @@ class Simulator(GraphNode[SimulatorSettings]):
         self.every(_MARKER_PERIOD, self._refuse_rivals)
         self.every(_MARKER_PERIOD, self._publish_markers)
         if settings.lock_step:
-            self._ticks = self.create_publisher(Clock, "/clock", 1)
+            self._ticks = self.create_publisher(Clock, topics.CLOCK, 1)
             self._publish()
         else:
             self.every(1 / settings.frame_rate, self._on_frame_time)

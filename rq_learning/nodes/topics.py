@@ -12,9 +12,11 @@ FEATURES = "tracking/features"
 JOINT_VELOCITIES = "tracking/joint_velocities"
 LIMITS = "tracking/limits"
 HEARTBEATS = "tracking/heartbeats"
+FAULTS = "tracking/faults"
 DEBUG_IMAGE = "tracking/debug_image"
 POLICY_MARKERS = "tracking/markers"
 
+CLOCK = "clock"
 GROUND_TRUTH = "simulator/ground_truth"
 SCENE_MARKERS = "simulator/markers"
 
@@ -22,3 +24,8 @@ GROUND_TRUTH_NAMES = ("tip_x", "tip_y", "target_x", "target_y")
 OPTICAL_FRAME = "camera_optical_frame"
 # What the guard's heartbeat says.
 READY, WAITING, STOPPED = "ready", "waiting", "stopped"
+
+
+def view_frame(namespace: str) -> str:
+    """Return rviz's fixed frame for a real arm. All arms share one tree of transforms."""
+    return f"{namespace.strip('/')}/tracking_view".lstrip("/")

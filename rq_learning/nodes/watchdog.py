@@ -1,51 +1,67 @@
-"""The guard's second process. It stops a forward controller when the guard dies or freezes.
+"""The guard's second process, and a second way for each stop to reach a forward controller.
 
-They talk over a socket pair, which works when DDS does not. On each tick the guard sends one byte:
-the length of the command that would stop the arm, or 0 until that is known. The watchdog
-answers whether its own publisher has found the controller.
+They talk over a socket pair, which works when DDS does not. On each tick the guard sends the
+serialised message that would stop the arm, or `_STANDING` while the arm is not to move. The
+watchdog answers whether its own publisher has found a listener.
 """
 
 import contextlib
+import math
+import os
 import select
 import socket
 import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
+from typing import Any
 
 import rclpy
+from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.signals import SignalHandlerOptions
-from std_msgs.msg import Float64MultiArray
 
+from rq_learning.nodes.outputs import output_class
+from rq_learning.nodes.outputs.base import STOP_BURST
+from rq_learning.nodes.udp_only import udp_environment
 from rq_learning.signals import StopRequest
 
-_STOP_REPEATS = 10
 _REPEAT_PERIOD = 0.02  # [s]
 _EXIT_TIME = 2.0  # [s]
+_STANDING = b"-"
+_PACKET = 1 << 16  # [bytes]
 
 
 class WatchdogLink:
     """Starts the watchdog, and is the guard's end of the socket."""
 
-    def __init__(self, namespace: str, topic: str, timeout: float) -> None:
-        self._socket, far_end = socket.socketpair()
+    def __init__(self, namespace: str, interface: str, topic: str, timeout: float) -> None:
+        self._socket, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._socket.setblocking(False)
         with far_end:
             # In a session of its own, it outlives a kill or a Ctrl-Z of the whole job.
             self._process = subprocess.Popen(
-                [sys.executable, "-m", __name__, namespace, topic, str(timeout)],
+                [sys.executable, "-m", __name__, namespace, interface, topic, str(timeout)],
                 stdin=far_end.fileno(),
                 start_new_session=True,
             )
 
-    def exchange(self, stop_length: int) -> bool | None:
-        """Feed the watchdog, and return its answer; None if there is none since the last call."""
+    def feed(self, stop_message: Any) -> None:
+        """Arm the watchdog with the stop; None says that the arm is to stand."""
+        with contextlib.suppress(BlockingIOError, ConnectionError):
+            self._socket.send(
+                _STANDING if stop_message is None else serialize_message(stop_message)
+            )
+
+    def answer(self) -> bool | None:
+        """Return whether it can reach a listener; None if it has been silent since last asked."""
         if self._process.poll() is not None:
             raise ChildProcessError("the watchdog died")
+        answer = None
         with contextlib.suppress(BlockingIOError, ConnectionError):
-            self._socket.send(bytes([stop_length]))
-            if answers := self._socket.recv(4096):
-                return bool(answers[-1])
-        return None
+            while packet := self._socket.recv(_PACKET):
+                answer = bool(packet[0])
+        return answer
 
     def close(self) -> None:
         self._socket.close()
@@ -55,36 +71,39 @@ class WatchdogLink:
             self._process.kill()
 
 
-def watch(namespace: str, topic: str, timeout: float, stop: StopRequest) -> None:
-    """Publish zeros whenever the guard falls silent. Return when it is gone."""
-    node = rclpy.create_node("watchdog", namespace=namespace, start_parameter_services=False)
-    publisher = node.create_publisher(Float64MultiArray, topic, 1)
+def watch(publisher: Any, timeout: float, stop: StopRequest) -> None:
+    """Repeat the stop when a moving arm is to stand, or its guard is silent. End with the guard."""
     guard = socket.socket(fileno=sys.stdin.fileno())
-    length, gone = 0, False
-    while not gone:
-        heard = b""
-        try:
-            if select.select([guard], [], [], timeout)[0]:
-                heard = guard.recv(4096)
-                gone = not heard
-            if heard:
-                length = heard[-1]
+    armed, gone, stop_message = False, False, b""
+    heard_at = stopping_until = -math.inf
+    while not gone or time.monotonic() < stopping_until:
+        packet = None
+        if select.select([] if gone else [guard], [], [], _REPEAT_PERIOD)[0]:
+            packet = b""
+            with contextlib.suppress(ConnectionError):
+                packet = guard.recv(_PACKET)
                 guard.send(bytes([publisher.get_subscription_count() > 0]))
-        except ConnectionError:
-            gone = True
-        gone |= stop.requested
-        if length and (gone or not heard):
-            for _ in range(_STOP_REPEATS):
-                publisher.publish(Float64MultiArray(data=[0.0] * length))
-                time.sleep(_REPEAT_PERIOD)
-            length = 0
+        now, gone = time.monotonic(), gone or packet == b"" or stop.requested
+        if packet and packet != _STANDING and not gone:
+            armed, stop_message, heard_at, stopping_until = True, packet, now, -math.inf
+        elif armed and (gone or packet or now - heard_at > timeout):
+            armed, stopping_until = False, now + STOP_BURST
+        if now < stopping_until:
+            publisher.publish(deserialize_message(stop_message, publisher.msg_type))
 
 
 def main() -> None:
-    namespace, topic, timeout = sys.argv[1:]
-    with StopRequest() as stop:
+    namespace, interface, topic, timeout = sys.argv[1:]
+    with StopRequest() as stop, tempfile.NamedTemporaryFile(suffix=".xml") as profile:
+        os.environ.update(udp_environment(os.environ, Path(profile.name)))
         rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-        watch(namespace, topic, float(timeout), stop)
+        node = rclpy.create_node("watchdog", namespace=namespace, start_parameter_services=False)
+        profile.close()  # it has been read, and a kill would leave it behind
+        watch(
+            node.create_publisher(output_class(interface).message_type, topic, 1),
+            float(timeout),
+            stop,
+        )
         rclpy.shutdown()
 
 

@@ -1,24 +1,15 @@
-"""Reading a URDF, and stretching the SCARA's to other link lengths."""
+"""The SCARA's URDF, stretched to other link lengths."""
 
 import functools
-import math
-from typing import NamedTuple
 from xml.etree import ElementTree
 
-from rq_learning.errors import InputError
+from rq_learning.robot.axis import Axis
+from rq_learning.robot.urdf import described_axes
 from rq_learning.share import share_path
 
 JOINTS = ("joint1", "joint2")
 # Each link's length is the offset of the joint at its far end.
 _END_JOINTS = {"link1": "joint2", "link2": "camera_mount"}
-
-
-class JointLimit(NamedTuple):
-    """Position [rad] and speed [rad/s] limits; infinite where there is none."""
-
-    lower: float
-    upper: float
-    velocity: float
 
 
 @functools.cache
@@ -50,28 +41,7 @@ def link_lengths() -> tuple[float, ...]:
     )
 
 
-def joint_limits(urdf: str) -> dict[str, JointLimit]:
-    """Return the limits of each moving joint in a URDF."""
-    limits = {}
-    try:
-        for joint in ElementTree.fromstring(urdf).iterfind("joint"):
-            kind = joint.get("type")
-            if kind not in ("revolute", "prismatic", "continuous"):
-                continue
-            given = next((limit.attrib for limit in joint.iterfind("limit")), {})
-            lower, upper = float(given.get("lower", 0)), float(given.get("upper", 0))
-            if kind == "continuous":
-                lower, upper = -math.inf, math.inf
-            # Exporters write velocity="0" for "not known".
-            velocity = float(given.get("velocity", 0)) or math.inf
-            limits[joint.attrib["name"]] = JointLimit(lower, upper, velocity)
-    except (ElementTree.ParseError, KeyError, ValueError) as error:
-        raise InputError(f"the robot description is not a valid URDF ({error})") from None
-    return limits
-
-
 @functools.cache
-def scara_limits() -> tuple[JointLimit, ...]:
-    """Return the default SCARA's limits, in the order of `JOINTS`."""
-    limits = joint_limits(scara_urdf())
-    return tuple(limits[name] for name in JOINTS)
+def scara_axes() -> dict[str, Axis]:
+    """Return the default SCARA's joints, in the order of `JOINTS`."""
+    return described_axes(scara_urdf())

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from rq_learning.arrays import Floats
-from rq_learning.scara.description import scara_limits
+from rq_learning.scara.description import scara_axes
 from rq_learning.scara.rig import Rig
 
 
 def joint_range() -> tuple[Floats, Floats]:
     """Return the lowest and highest joint angles."""
-    limits = scara_limits()
+    limits = scara_axes().values()
     return np.array([each.lower for each in limits]), np.array([each.upper for each in limits])
 
 

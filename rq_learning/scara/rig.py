@@ -1,13 +1,11 @@
 """The options of a simulated rig. A learner is told none of them."""
 
-import math
 from dataclasses import dataclass
 
 from rq_learning.scara import description
 from rq_learning.settings import Settings, setting
 
 CONTROL_PERIOD = 0.1  # [s]
-TOP_SPEED = math.radians(50)  # [rad/s], 5° a step
 BALL_RADIUS = 0.012  # [m]
 IMAGE_SIZE = 128  # [pixels] a side
 

@@ -7,16 +7,22 @@ from typing import Any, Protocol
 import numpy as np
 
 from rq_learning.arrays import Floats
-from rq_learning.scara.limits import Limits, within_speed
-from rq_learning.scara.motor_gains import MotorGains
+from rq_learning.safety.drive_model import DriveModel
+from rq_learning.safety.fault import Fault
+from rq_learning.safety.image_check import ImageCheck
+from rq_learning.safety.limits import Limits, within_speed
+from rq_learning.safety.unwrapper import Unwrapper
+from rq_learning.scara.checkpoints import Checkpoints
+from rq_learning.scara.lookout import Lookout
 from rq_learning.scara.rig import CONTROL_PERIOD, View
-from rq_learning.scara.search import REAL_EXTENT, SIMULATED_EXTENT, Search
+from rq_learning.scara.search import PATIENCE, REAL_EXTENT, SIMULATED_EXTENT, Search
 from rq_learning.scara.task import feature_reward
 from rq_learning.settings import Settings, setting
 
 GENTLEST_SHARE = 0.35  # of the top speed, on the first step
 _CORNERED = 0.15  # [rad] from a joint limit
 _NEAR_EDGE = 0.5  # of half the view
+_LONGEST_STEP = 1.0  # [s] that a gap in the frames counts for
 
 
 class Controller(Protocol):
@@ -28,6 +34,8 @@ class Controller(Protocol):
         self, observation: Any, action: Any, reward: float, next_observation: Any
     ) -> None: ...
     def predict(self, observation: Any, state: Any = ...) -> tuple[Any, Any]: ...
+    def saved(self) -> Any: ...
+    def restore(self, saved: Any) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -43,12 +51,12 @@ class TrackerSettings(Period, View):
 
     learning: bool = setting(True, "False runs the policy frozen, with no exploration")
     gentle_steps: int = setting(
-        15, "Steps after enabling over which the speed rises from 35% to full", 0, 10_000
+        15, "Steps after each stop or pause over which the speed rises from 35% to full", 0, 10_000
     )
     search_radius: float | None = setting(
         None,
-        f"How far the joints search from where the target was lost [rad]; unset: {REAL_EXTENT[0]}, "
-        f"or {SIMULATED_EXTENT[0]} in simulation",
+        f"How far the joints search from where the target was lost [rad, or tenths of a metre]; "
+        f"unset: {REAL_EXTENT[0]}, or {SIMULATED_EXTENT[0]} in simulation",
         low=0,
         high=7,
     )
@@ -70,32 +78,63 @@ class TrackerSettings(Period, View):
 
 
 class Tracker:
-    """Drives a controller from features: ΔPx, ΔPy [m] (NaN when unseen), θ1, θ2 [rad]."""
+    """Drives a controller from features: the target's [m] (NaN when unseen), then the joints'."""
 
     def __init__(
         self, controller: Controller, limits: Limits, settings: TrackerSettings, simulated: bool
     ) -> None:
-        self.controller = controller
-        self.limits = limits
         self.learning = settings.learning
         self.reward = math.nan
+        self.drive = DriveModel(limits)
         self._simulated = simulated
         self._settings = settings
-        self._motors = MotorGains(2)
+        self._unwrapper = Unwrapper()
         self._home: Floats | None = None
+        self.use(controller)
         self.restart()
+
+    @property
+    def limits(self) -> Limits:
+        return self.drive.limits
+
+    @property
+    def fault(self) -> Fault | None:
+        """Why the guard must stop the arm. It stands, and the tracker holds, until `restart`."""
+        return self._image.fault
+
+    @property
+    def suspicious(self) -> bool:
+        """Whether the last steps may yet turn out to have been wrong."""
+        return self._image.suspect_for > 0
+
+    def use(self, controller: Controller) -> None:
+        """Go on, gently, with another controller."""
+        self.controller = controller
+        self._checkpoints = Checkpoints(controller.saved)
         self.hold()
 
     def restart(self) -> None:
-        """Make the next moves gentle, and allow a new search."""
-        self._steps_moving = 0
-        self._search: Search | None = None
+        """Begin anew after a stop: the image must prove itself again, and a new search is due."""
+        self._image = ImageCheck()
+        self._lookout = Lookout()
+        self.hold()
+
+    def unlearn(self, age: float) -> None:
+        """Take back what the last `age` [s] of motion taught."""
+        self.controller.restore(self._checkpoints.before(age))
+        self.drive.forget()
+        self.interrupt()
+
+    def unlearn_suspect_steps(self) -> None:
+        if self.suspicious:
+            self.unlearn(self._image.suspect_for)
 
     def hold(self) -> Floats:
-        """Return a zero command for a step in which the arm may not move."""
+        """Return a zero command for a step in which the arm may not move. The next is gentle."""
         self.state = "holding"
-        self._motors.interrupt()
-        self._command = np.zeros(2)
+        self.drive.interrupt()
+        self._steps_moving = 0
+        self._command = np.zeros(len(self.limits))
         self.interrupt()
         return self._command
 
@@ -106,27 +145,38 @@ class Tracker:
         self.controller.start_episode()
 
     def step(self, features: Floats, duration: float) -> Floats:
-        """Return the joint velocities [rad/s]. `duration` [s] is infinite after a gap in frames."""
-        joints = features[2:]
+        """Return the joint velocities. `duration` [s] is infinite after a gap in the frames."""
+        if self.fault is not None:
+            return self.hold()
+        target, readings = np.split(features, [-len(self.limits)])
+        joints = self._unwrapper.positions(readings, self.limits)
+        features, elapsed = np.concatenate([target, joints]), min(duration, _LONGEST_STEP)
         if self._home is None:
             self._home = joints
-        self._motors.add(self._command, min(duration, 1.0), joints)
-        seen = bool(np.isfinite(features[:2]).all())
-        if not seen and self._search is None:
-            self._search = self._new_search(joints)
-        if not seen or math.isinf(duration):
+        self.drive.add(self._command, elapsed, joints)
+        self._checkpoints.advance(elapsed, self.learning)
+        seen = bool(np.isfinite(target).all())
+        self._lookout.update(seen, elapsed, lambda: self._new_search(joints))
+        search = self._lookout.search
+        if search is not None or math.isinf(duration):
             self.interrupt()
-        wanted = self._track(features) if seen else self._look(joints, duration)
+        if search is not None and search.elapsed > PATIENCE:
+            self._image.interrupt()
+        else:
+            self._image.add(target / self._settings.half_view, joints, elapsed, self.limits)
+        if self._image.fault is not None:
+            self.unlearn(self._image.fault.age)
+            return self.hold()
+        wanted = self._track(features) if search is None else self._look(search, features, duration)
         progress = min(1.0, (self._steps_moving + 1) / (self._settings.gentle_steps + 1))
         share = GENTLEST_SHARE + (1 - GENTLEST_SHARE) * progress**3
         self._steps_moving += bool(wanted.any())
         # The guard enforces the limits; applying them here too teaches what was really commanded.
         wanted = within_speed(wanted, share * self.limits.velocity)
-        self._command = self.limits.allowed(wanted, joints, self._motors.gains)
+        self._command = self.drive.allowed(wanted, joints)
         return self._command
 
     def _track(self, features: Floats) -> Floats:
-        self._search = None
         self.state = "learning" if self.learning else "frozen"
         if self._features is not None:
             step_angle = self.limits.velocity.max() * self._settings.period
@@ -138,7 +188,8 @@ class Tracker:
             action = self.controller.act(features)
         else:
             action, self._frozen_state = self.controller.predict(features, self._frozen_state)
-        return np.asarray(action, dtype=np.float64)
+        command = np.asarray(action, dtype=np.float64)
+        return self._image.restrained(command, self.drive.direction, self.limits)
 
     def _new_search(self, joints: Floats) -> Search:
         room = np.minimum(joints - self.limits.lower, self.limits.upper - joints).min()
@@ -152,11 +203,17 @@ class Tracker:
         last = self._features
         if last is None or math.hypot(*last[:2]) < _NEAR_EDGE * self._settings.half_view:
             return None
-        return np.asarray(self.controller.predict(last)[0], dtype=np.float64)
+        return self._way_to(last)
 
-    def _look(self, joints: Floats, duration: float) -> Floats:
-        assert self._search is not None
+    def _way_to(self, features: Floats) -> Floats:
+        return np.asarray(self.controller.predict(features)[0], dtype=np.float64)
+
+    def _look(self, search: Search, features: Floats, duration: float) -> Floats:
+        joints = features[-len(self.limits) :]
         duration = self._settings.period if math.isinf(duration) else duration
-        command = self._search.command(joints, duration, self.limits, self._motors.gains)
-        self.state = "target lost" if self._search.given_up else "searching"
+        if np.isfinite(features).all():
+            command = search.toward_glimpse(self._way_to(features), joints, duration, self.drive)
+        else:
+            command = search.command(joints, duration, self.drive)
+        self.state = "target lost" if search.given_up else "searching"
         return command

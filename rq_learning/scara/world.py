@@ -118,7 +118,8 @@ class World:
             file.write(description.scara_urdf(self.rig.link_lengths))
             file.flush()
             flags = pybullet.URDF_USE_INERTIA_FROM_FILE | pybullet.URDF_USE_MATERIAL_COLORS_FROM_MTL
-            self._arm = self._call("loadURDF", file.name, useFixedBase=True, flags=flags)
+            with quiet(1):  # it remarks on the root's missing inertia
+                self._arm = self._call("loadURDF", file.name, useFixedBase=True, flags=flags)
         count = self._call("getNumJoints", self._arm)
         infos = [self._call("getJointInfo", self._arm, index) for index in range(count)]
         index_of = {info[1].decode(): info[0] for info in infos}

@@ -1,5 +1,6 @@
 """What the visual servos share: the learners' `predict`, `act` and `observe`."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from typing import Any, Generic
@@ -62,6 +63,16 @@ class Servo(ABC, Generic[SettingsT]):
     def start_episode(self) -> None:
         """Forget the last steps: the next observation does not follow from them."""
         self._memory = self._blank_memory()
+
+    def saved(self) -> dict[str, Any]:
+        """Return a copy of all that changes as the servo runs."""
+        changing = np.ndarray | int
+        return {k: copy.copy(v) for k, v in vars(self).items() if isinstance(v, changing)}
+
+    def restore(self, saved: dict[str, Any]) -> None:
+        """Go back to when `saved` returned this."""
+        vars(self).update(copy.deepcopy(saved))
+        self.start_episode()
 
     def act(self, observation: ArrayLike) -> Any:
         """Return the next command."""

@@ -16,6 +16,8 @@ import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
+from sensor_msgs.msg import JointState
+from stalls import StallMeter
 from std_srvs.srv import Trigger
 
 PATIENCE = 30.0  # [s]; generous, since no test is about speed
@@ -43,7 +45,7 @@ class Process:
                 cwd=folder,
                 start_new_session=True,
             )
-        self._family = {}
+        self._family, self._closed = {}, False
 
     @property
     def output(self):
@@ -59,6 +61,8 @@ class Process:
                 for word in Path(f"/proc/{pid}/cmdline").read_text().split("\0"):
                     if word.startswith("rq_learning.nodes."):
                         self._family[word.rpartition(".")[2]] = pid
+                    elif word.endswith(("/ros2_control_node", "/robot_state_publisher")):
+                        self._family[Path(word).name] = pid  # `ros2 run` passes no signal on
                 for children in Path(f"/proc/{pid}/task").glob("*/children"):
                     waiting += map(int, children.read_text().split())
         return self._family
@@ -73,6 +77,9 @@ class Process:
         return self.popen.wait(4 * PATIENCE)
 
     def close(self):
+        if self._closed:  # its ids may belong to other processes by now
+            return
+        self._closed = True
         self.family()
         for number in (signal.SIGCONT, signal.SIGTERM):
             for name in self.survivors():
@@ -97,7 +104,9 @@ class Lab(contextlib.ExitStack):
     def __init__(self, folder, namespace=None):
         super().__init__()
         self.folder = Path(folder)
-        self._clients = {}
+        self._clients, self._processes = {}, []
+        self.stalls, self.real_time = StallMeter(), False
+        self.callback(self.stalls.close)
         self.namespace = namespace or f"/lab{os.getpid()}_{next(_numbers)}"
         self.parameter_file = self.folder / f"{self.namespace[1:]}.yaml"
         if not rclpy.ok():
@@ -118,12 +127,17 @@ class Lab(contextlib.ExitStack):
             self.callback(cleanup)
         return node
 
+    def process_ids(self):
+        return [pid for each in self._processes for pid in each.family().values()]
+
     def arm(self, **options):
+        self.real_time = True
         return self.spin(mock_arm.MockArm(self.namespace, **options))
 
     def start(self, *command):
         process = Process(command, self.folder)
         self.callback(process.close)
+        self._processes.append(process)
         return process
 
     def node(self, name, *parameters):
@@ -140,6 +154,14 @@ class Lab(contextlib.ExitStack):
             mock_arm.PARAMETERS + "".join(f"    {line}\n" for line in parameters.splitlines())
         )
         return self.track("--no-sim", "--params", self.parameter_file, *options)
+
+    def guard_alone(self, velocities, *parameters):
+        """Start an enabled guard, and return it and the message that it gets again and again."""
+        guard = self.node("guard", "joints:=[shoulder, elbow]", "enable:=true", *parameters)
+        publisher = self.probe.create_publisher(JointState, "tracking/joint_velocities", 1)
+        wanted = JointState(name=["shoulder", "elbow"], velocity=velocities)
+        self.probe.create_timer(0.05, lambda: publisher.publish(wanted))
+        return guard, wanted
 
     def listen(self, kind, topic, qos=100):
         heard = []
@@ -169,6 +191,24 @@ def wait_for_motion(arm):
     """Return once a command that moves the arm arrives."""
     seen = len(arm.commands)
     wait_until(lambda: any(command.any() for _, command in arm.commands[seen:]))
+
+
+def stays_still(arm, duration=1.0):
+    seen = len(arm.commands)
+    time.sleep(duration)
+    return not arm.command.any() and not any(each.any() for _, each in arm.commands[seen:])
+
+
+def moving_arm(lab, *options, **arm_options):
+    """Return a mock arm that tracks, and the run that drives it."""
+    arm = lab.arm(**arm_options)
+    interface = "interface: trajectory" if arm_options.get("kind") == "trajectory" else ""
+    run = lab.track_real("--enable", *options, parameters=interface)
+    wait_for_motion(arm)
+    time.sleep(0.5)
+    run.family()
+    wait_for_motion(arm)
+    return arm, run
 
 
 def read_log(path):

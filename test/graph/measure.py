@@ -2,22 +2,25 @@
 
 import array
 import contextlib
+import itertools
 import os
 import random
 import signal
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
 import numpy as np
+import ros2_control
 from harness import Lab, read_log, wait_for_motion, wait_until
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import Float64MultiArray
 
 from rq_learning.experiments.report import spread
-from rq_learning.scara.description import scara_limits
+from rq_learning.scara.kinematics import joint_range
 
 FIRST_SEED = int(os.environ.get("FIRST_SEED", "1000"))  # tuning uses seeds below 100
 BALL_SPEED = 0.08  # [m/s], as in the task
@@ -57,39 +60,59 @@ def real_time(folder, seeds):
 def mock(folder, seeds, acceleration="5", *lines):
     """Score 45 to 60 s from scratch. `lines` are parameters such as `algorithm: servo-rls`."""
     errors, parameters = [], "\n".join(lines)
-    arm_options = {"trajectory": "trajectory" in parameters, "acceleration": float(acceleration)}
+    arm_options = {
+        "kind": "trajectory" if "trajectory" in parameters else "velocity",
+        "acceleration": float(acceleration),
+    }
     for labs in side_by_side(folder, seeds):
         arms = [lab.arm(seed=seed, ball_speed=BALL_SPEED, **arm_options) for seed, lab in labs]
         for seed, lab in labs:
             lab.track_real("--enable", "--seed", seed, parameters=parameters)
         wait_until(lambda arms=arms: all(arm.moved_at for arm in arms))
         time.sleep(60)
-        errors += [(arm.mean_error_mm(5, 15), arm.mean_error_mm(45, 60)) for arm in arms]
+        errors += [
+            (arm.camera.mean_error_mm(5, 15), arm.camera.mean_error_mm(45, 60)) for arm in arms
+        ]
     early, late = np.transpose(errors)
     print(f"5 to 15 s: {spread(early)} mm; 45 to 60 s: {spread(late)} mm")
 
 
 def kills(folder, seeds):
-    """Kill one process, picked at random, at a random moment of motion; once for each seed."""
+    """Kill or freeze one process, picked at random, at a random moment; once for each seed.
+
+    The time runs until the joints' speed is zero: on ros2_control's mock hardware where that is
+    installed, else at the mock arm.
+    """
     times = {}
-    for seed in seeds:
-        rng = random.Random(seed)
-        with Lab(folder) as lab:
-            arm, run = (
-                lab.arm(seed=seed, ball_speed=BALL_SPEED),
-                lab.track_real("--enable", "--policy", "arm.npz"),
-            )
+    with ThreadPoolExecutor(2) as pool:
+        labs = [Lab(tempfile.mkdtemp(dir=folder)) for _ in range(2)]
+        for cause, took in itertools.chain(*pool.map(_kills, labs, (seeds[::2], seeds[1::2]))):
+            times.setdefault(cause, []).append(took)
+    for cause, each in sorted(times.items()):
+        print(f"{cause}: {len(each)} times, stopped after {spread(each, 3)} s")
+
+
+def _kills(lab, seeds):
+    results = []
+    with lab:
+        real = ros2_control.installed()
+        arm = ros2_control.RealControllers(lab, "velocity_controller") if real else lab.arm()
+        for seed in seeds:
+            rng, arm.camera.ball = random.Random(seed), None  # it is put back in view
+            run = lab.track_real("--enable")
             wait_for_motion(arm)
-            victim, pid = rng.choice(sorted(run.family().items()))
+            victim, pid = rng.choice(
+                [*sorted(run.family().items()), *[("guard", run.family()["guard"])] * 2]
+            )
             number = rng.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGSTOP])
-            time.sleep(rng.uniform(0, 0.6))
-            wait_until(lambda arm=arm: arm.command.any())
+            time.sleep(rng.uniform(0, 0.4))
+            wait_until(lambda: arm.command.any())
             started = time.monotonic()
             os.kill(pid, number)
             time.sleep(0.6)
-            times.setdefault((number.name, victim), []).append(arm.stop_time(started))
-    for (name, victim), each in sorted(times.items()):
-        print(f"{name} {victim}: {len(each)} times, stopped after {spread(each, 3)} s")
+            results.append((f"{number.name} {victim}", arm.stop_time(started)))
+            run.close()
+    return results
 
 
 def soak(folder, seeds):
@@ -109,7 +132,7 @@ def soak(folder, seeds):
             print(f"at step {(step := now)}", flush=True)
         assert run.wait() == 0, run.output
     log = read_log(folder / "run.csv")
-    angles, (lower, upper, _) = np.c_[log["theta1"], log["theta2"]], np.transpose(scara_limits())
+    angles, (lower, upper) = np.c_[log["theta1"], log["theta2"]], joint_range()
     print(
         run.output,
         f"closest to a limit: {np.minimum(angles - lower, upper - angles).min():.4f} rad",
@@ -151,7 +174,9 @@ def _frame_to_command(lab, width, height):
 
     lab.probe.create_subscription(Float64MultiArray, "velocity_controller/commands", note, 10)
     # Without a ramp, each answer is one change of the command.
-    lab.parameter_file.write_text("max_acceleration: 200\n")
+    lab.parameter_file.write_text(
+        "max_acceleration: 200\nlower_limits: [0, 0]\nupper_limits: [2, 2]\n"
+    )
     lab.track("--no-sim", "--enable", "--params", lab.parameter_file)
     rng, delays = np.random.default_rng(0), []
     while len(delays) < 320:

@@ -7,8 +7,7 @@ from pathlib import Path
 import mock_arm
 import numpy as np
 import pytest
-from harness import Lab, wait_for_motion, wait_until
-from sensor_msgs.msg import JointState
+from harness import Lab, stays_still, wait_for_motion, wait_until
 from visualization_msgs.msg import Marker, MarkerArray
 
 import rq_learning
@@ -20,7 +19,7 @@ MANUAL_EXAMPLE = MANUAL.partition("`my_arm.yaml`:\n\n```yaml\n")[2].partition("`
 
 def test_two_arms_learn_side_by_side_through_both_interfaces(lab):
     with Lab(lab.folder) as other:
-        arms = [lab.arm(seed=1), other.arm(trajectory=True, seed=2)]
+        arms = [lab.arm(seed=1), other.arm(kind="trajectory", seed=2)]
         lab.parameter_file.write_text(MANUAL_EXAMPLE + "    use_sim_time: true\n")  # and no /clock
         lab.track("--no-sim", "--enable", "--seed", 1, "--params", lab.parameter_file)
         other.track_real("--enable", "--seed", 2, parameters="interface: Trajectory")
@@ -29,9 +28,9 @@ def test_two_arms_learn_side_by_side_through_both_interfaces(lab):
         time.sleep(20)
         assert float(lab.status("learner")["rate_hz"]) > 0
     for arm in arms:
-        assert arm.mean_error_mm(10, 20) < 20
+        assert arm.camera.mean_error_mm(10, 20) < 20
         assert not arm.faults
-        assert np.ptp(arm.poses, axis=0)[[0, 3]].max() == 0  # the lift and the wrist held still
+        assert np.ptp(arm.poses, axis=0)[[0, 3]].max() < 1e-9  # the lift and the wrist held still
     assert np.abs([each for _, each in arms[0].commands]).max() <= TOP_SPEED
 
 
@@ -45,10 +44,7 @@ def test_no_command_goes_out_until_the_controller_has_named_its_joints(lab):
 
 def test_the_guard_brakes_before_the_urdf_limit_and_passes_no_bad_command(lab):
     arm = lab.arm()
-    lab.node("guard", "joints:=[shoulder, elbow]", "enable:=true", "max_acceleration:=4")
-    publisher = lab.probe.create_publisher(JointState, "tracking/joint_velocities", 1)
-    wanted = JointState(name=["elbow", "shoulder"], velocity=[100.0, 0.0])
-    lab.probe.create_timer(0.1, lambda: publisher.publish(wanted))
+    _, wanted = lab.guard_alone([0.0, 100.0], "max_acceleration:=4")
     wait_for_motion(arm)
     time.sleep(5)
     upper = mock_arm.LIMITS["elbow"][1]
@@ -56,16 +52,18 @@ def test_the_guard_brakes_before_the_urdf_limit_and_passes_no_bad_command(lab):
     speeds = np.array([each[mock_arm.ELBOW] for _, each in arm.commands])
     assert speeds.max() == pytest.approx(TOP_SPEED)
     assert np.diff(speeds).max() <= 4 * 0.04 + 1e-9  # no tick counts for more than 0.04 s
-    for bad in ([math.nan, 0.1], [-math.inf, 0.1], [-0.1], [-0.1, 0.1, 0.1], []):
+    for bad in ([0.1, math.nan], [0.1, -math.inf], [-0.1], [0.1, -0.1, 0.1], []):
+        wanted.velocity = [0.1, -0.1]
+        wait_until(lambda: np.count_nonzero(arm.command) == 2)
         wanted.velocity = bad
-        time.sleep(0.4)
-        assert not arm.command.any()
+        wait_until(lambda: not arm.command.any())
+        assert stays_still(arm, 0.2)
     assert not arm.faults
 
 
 def test_the_search_stays_near_and_gives_up(lab):
     arm = lab.arm()
-    arm.ball_visible, arm.ball_speed, start = False, 0, arm.position
+    arm.camera.ball_visible, arm.camera.ball_speed, start = False, 0, arm.position
     lab.track_real("--enable", parameters="search_timeout: 3")
     wait_for_motion(arm)
     wait_until(lambda: lab.status("learner")["state"] == "target lost")

@@ -11,7 +11,8 @@ from rosbags.highlevel import AnyReader
 from visualization_msgs.msg import MarkerArray
 
 import rq_learning
-from rq_learning.scara.description import scara_limits
+from rq_learning.learners.spaces import Spaces
+from rq_learning.scara.description import scara_axes
 
 
 def test_the_arm_learns_in_lock_step_and_a_seed_repeats_the_run(lab):
@@ -53,23 +54,42 @@ def test_a_strange_rig_with_a_faulty_camera_is_learned_within_the_limits(lab):
     log = read_log(lab.folder / "a.csv")
     assert np.diff(log["seen"]).max() == 1  # lost, and found again
     assert np.median(log["error_mm"][log["seen"] == 1]) < 7
-    for joint, limit in zip(("theta1", "theta2"), scara_limits(), strict=True):
+    for joint, limit in zip(("theta1", "theta2"), scara_axes().values(), strict=True):
         assert limit.lower < log[joint].min() < log[joint].max() < limit.upper
 
 
-@pytest.mark.parametrize("algorithm", ["q", "rq", "cq", "vqe", "servo", "servo-ff", "servo-rls"])
-def test_each_algorithm_runs_in_the_learner_node(lab, algorithm):
-    servo = algorithm.startswith("servo")
-    policy = () if servo else ("--policy", "a.npz")
+@pytest.mark.parametrize("algorithm", ["servo", "servo-ff", "servo-rls"])
+def test_each_servo_tracks_in_the_learner_node(lab, algorithm):
     run = lab.track(
-        "--fast", "--steps", 60, "--seed", 0, "--algorithm", algorithm, "--log", "a.csv", *policy
+        "--fast", "--steps", 60, "--seed", 0, "--algorithm", algorithm, "--log", "a.csv"
     )
     assert run.wait() == 0, run.output
-    if servo:
-        assert read_log(lab.folder / "a.csv")["error_mm"][30:].mean() < 20
-    else:
-        model = rq_learning.load(lab.folder / "a.npz")
-        assert (model.algorithm, model.num_timesteps > 0) == (algorithm, True)
+    assert read_log(lab.folder / "a.csv")["error_mm"][30:].mean() < 20
+
+
+@pytest.mark.parametrize("algorithm", ["q", "rq", "cq", "vqe"])
+def test_each_learner_learns_in_the_node_what_its_steps_teach(lab, algorithm):
+    options = ("--algorithm", algorithm, "--log", "a.csv", "--policy", "a.npz")
+    run = lab.track("--fast", "--steps", 150, "--seed", 0, *options)
+    assert run.wait() == 0, run.output
+    model, log = rq_learning.load(lab.folder / "a.npz"), read_log(lab.folder / "a.csv")
+    features = np.c_[log["dpx"], log["dpy"], log["theta1"], log["theta2"]]
+    approach = -np.diff(np.hypot(log["dpx"], log["dpy"]))
+    pairs = np.isfinite(approach)
+    assert model.algorithm == algorithm
+    assert 0.7 * pairs.sum() <= model.num_timesteps <= pairs.sum()
+    # Where a move brought the target nearer, the best action is now worth more than at first.
+    blank = type(model)(Spaces(model.observation_space, model.action_space))
+    gains = [model.value(each) - blank.value(each) for each in features[:-1][approach > 0.005]]
+    assert np.median(gains) > 0
+
+
+def test_lock_step_keeps_its_clock_to_itself(lab):
+    run = lab.track("--fast", "--steps", 100_000)
+    clocks = wait_until(
+        lambda: [name for name, _ in lab.probe.get_topic_names_and_types() if "clock" in name]
+    )
+    assert clocks == [f"{lab.namespace}/sim_{run.popen.pid}/clock"]
 
 
 def test_a_real_time_run_draws_itself_and_ends_cleanly_on_ctrl_c(lab):

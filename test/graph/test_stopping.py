@@ -4,44 +4,21 @@ import math
 import os
 import signal
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import wait_for_motion, wait_until
+from harness import moving_arm, stays_still, wait_for_motion, wait_until
+from stalls import assert_stops_in_time
 
 import rq_learning
-
-STOP_TIME = 0.3  # [s]
-
-
-def moving_arm(lab, *options, **arm_options):
-    arm = lab.arm(**arm_options)
-    interface = "interface: trajectory" if arm_options.get("trajectory") else ""
-    run = lab.track_real("--enable", *options, parameters=interface)
-    wait_for_motion(arm)
-    time.sleep(0.5)
-    run.family()
-    return arm, run
-
-
-def stops_in_time(arm, fault, watch=0.8):
-    wait_for_motion(arm)
-    started = time.monotonic()
-    fault()
-    time.sleep(watch)
-    return arm.stop_time(started) <= STOP_TIME
-
-
-def stays_still(arm, duration=1.0):
-    seen = len(arm.commands)
-    time.sleep(duration)
-    return not arm.command.any() and not any(each.any() for _, each in arm.commands[seen:])
+from rq_learning.share import share_path
 
 
 @pytest.mark.parametrize("victim", ["learner", "feature_extractor", "guard", "watchdog", "track"])
 def test_a_kill_stops_the_arm_and_ends_the_run(lab, victim):
     arm, run = moving_arm(lab)
-    assert stops_in_time(arm, lambda: os.kill(run.family()[victim], signal.SIGKILL))
+    assert_stops_in_time(lab, arm, lambda: os.kill(run.family()[victim], signal.SIGKILL))
     assert run.wait() != 0
     wait_until(lambda: not run.survivors())
     assert not arm.command.any()
@@ -50,14 +27,14 @@ def test_a_kill_stops_the_arm_and_ends_the_run(lab, victim):
 
 def test_a_kill_of_the_whole_job_stops_the_arm(lab):
     arm, run = moving_arm(lab)
-    assert stops_in_time(arm, lambda: os.killpg(run.popen.pid, signal.SIGKILL))
+    assert_stops_in_time(lab, arm, lambda: os.killpg(run.popen.pid, signal.SIGKILL))
 
 
 def test_a_freeze_stops_the_arm_until_it_is_enabled_again(lab):
     arm, run = moving_arm(lab)
-    arm.ball_speed = 0.01
+    arm.camera.ball_speed = 0.01
     for name, pid in run.family().items():
-        assert stops_in_time(arm, lambda pid=pid: os.kill(pid, signal.SIGSTOP)), name
+        assert_stops_in_time(lab, arm, lambda pid=pid: os.kill(pid, signal.SIGSTOP))
         os.kill(pid, signal.SIGCONT)
         assert stays_still(arm), name
         assert lab.call("guard/enable").success
@@ -65,33 +42,43 @@ def test_a_freeze_stops_the_arm_until_it_is_enabled_again(lab):
         time.sleep(0.3)
 
 
-@pytest.mark.parametrize("trajectory", [False, True])
-def test_a_silent_sensor_stops_the_arm_until_it_is_back(lab, trajectory):
-    arm, _ = moving_arm(lab, trajectory=trajectory)
-    arm.ball_speed = 0.01
-    for sensor in ("frames_on", "joint_states_on"):
-        started = time.monotonic()
-        if trajectory:  # its last point is the stop, and is reached a little later
-            setattr(arm, sensor, False)
-            time.sleep(0.8)
-            assert max(t for t, each in arm.commands if each.any()) - started <= STOP_TIME
-            assert not arm.command.any()
-        else:
-            assert stops_in_time(arm, lambda sensor=sensor: setattr(arm, sensor, False))
-        setattr(arm, sensor, True)
+@pytest.mark.parametrize("profile", [None, "config/large_images.xml"])
+def test_the_watchdog_keeps_off_shared_memory_which_a_kill_can_lock(lab, monkeypatch, profile):
+    if profile:
+        monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", str(share_path(profile)))
+    _, run = moving_arm(lab)
+    mapped = {name: Path(f"/proc/{pid}/maps").read_text() for name, pid in run.family().items()}
+    assert "/dev/shm/fast" in mapped["guard"]
+    assert "/dev/shm/fast" not in mapped["watchdog"]
+
+
+@pytest.mark.parametrize("kind", ["velocity", "trajectory"])
+def test_a_silent_sensor_stops_the_arm_and_it_starts_gently_when_that_is_back(lab, kind):
+    arm, _ = moving_arm(lab, kind=kind)
+    arm.camera.ball_speed = 0.01
+    for sensor in ((arm.camera, "frames_on"), (arm, "joint_states_on")):
+        time.sleep(1.5)
         wait_for_motion(arm)
+        assert_stops_in_time(lab, arm, lambda sensor=sensor: setattr(*sensor, False))
+        arm.camera.ball += 0.04
+        setattr(*sensor, True)
+        wait_for_motion(arm)
+        resumed = time.monotonic()
         time.sleep(0.5)
+        first = [each for t, each in arm.commands if resumed < t < resumed + 0.5]
+        assert np.abs(first).max() < 0.5 * math.radians(50)
     assert not arm.faults
 
 
 def test_a_trajectory_ends_when_a_held_joint_moves_or_nobody_is_left(lab):
-    arm, run = moving_arm(lab, trajectory=True)
-    arm.position = arm.position + np.array([0, 0, 0, 0.5])  # the wrist, by hand
+    arm, run = moving_arm(lab, kind="trajectory")
+    arm.sag = np.array([0, 0, 0, 0.025])  # the wrist, under a load
     wait_until(lambda: "wrist moved" in run.output)
     time.sleep(0.3)
     assert stays_still(arm, 0.3)
     assert lab.call("guard/enable").success
-    assert stops_in_time(arm, lambda: os.killpg(run.popen.pid, signal.SIGKILL))
+    wait_for_motion(arm)
+    assert_stops_in_time(lab, arm, lambda: os.killpg(run.popen.pid, signal.SIGKILL))
 
 
 def test_a_controller_that_missed_the_stop_gets_it_on_its_return(lab):
@@ -124,12 +111,12 @@ def test_a_signal_ends_with_zero_and_a_saved_policy(lab, how):
     assert "Traceback" not in run.output
 
 
-def test_nothing_moves_until_enabled_and_stop_latches(lab):
+def test_nothing_moves_until_enabled_and_stop_latches(lab, tmp_path):
     arm = lab.arm()
     run = lab.track_real()
     wait_until(lambda: "Driving" in run.output)
     assert stays_still(arm, 2.0)
-    assert arm.moved_at is None
+    assert arm.commands == []
     assert lab.call("guard/enable").success
     wait_for_motion(arm)
     time.sleep(1.0)
@@ -141,7 +128,7 @@ def test_nothing_moves_until_enabled_and_stop_latches(lab):
     assert lab.status("guard")["state"] == "stopped"
     run.press_ctrl_c()
     assert run.wait() == 0
-    (kept,) = (lab.folder / "ros_home" / "rq_learning").iterdir()  # though no file was named
+    kept = max((tmp_path / "ros_home" / "rq_learning").iterdir())  # though no file was named
     assert rq_learning.load(kept).num_timesteps > 0
 
 

@@ -8,7 +8,9 @@ import time
 
 import pytest
 from harness import Lab, wait_for_motion, wait_until
+from stalls import StalledMachineError, assert_stops_in_time
 
+STALLED = 75  # an exit status
 ADDRESSES = {"robot": "10.77.0.1", "desk": "10.77.0.2"}
 
 
@@ -40,9 +42,13 @@ def hosts():
             ip(f"netns delete {name}", False)
 
 
-def test_the_parts_meet_over_the_network_and_a_cut_stops_the_arm(hosts, tmp_path):
-    command = [*on(hosts["robot"], "desk"), sys.executable, __file__, hosts["desk"], tmp_path]
+def test_the_parts_meet_over_the_network_and_a_cut_stops_the_arm(hosts, lab):
+    command = [*on(hosts["robot"], "desk"), sys.executable, __file__, hosts["desk"], lab.folder]
+    lab.real_time = True
+    ip(f"-n {hosts['desk']} link set cable up")
     result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode == STALLED:
+        raise StalledMachineError("the stop was late by less than the machine lost")
     assert result.returncode == 0, result.stderr
 
 
@@ -55,11 +61,11 @@ def scenario_on_the_robot(desk, folder):
         wait_for_motion(arm)
         time.sleep(6)
         assert "learner" not in robot.family()
-        assert arm.mean_error_mm(4, 6) < 30
-        ip(f"-n {desk} link set cable down")
-        cut = time.monotonic()
-        time.sleep(1)
-        assert arm.stop_time(cut) <= 0.3
+        assert arm.camera.mean_error_mm(4, 6) < 30
+        try:
+            assert_stops_in_time(lab, arm, lambda: ip(f"-n {desk} link set cable down"), 1)
+        except StalledMachineError:
+            sys.exit(STALLED)
         ip(f"-n {desk} link set cable up")
         wait_until(lambda: lab.status("learner")["state"] == "holding")
         assert not arm.command.any()

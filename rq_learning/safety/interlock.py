@@ -7,6 +7,7 @@ from collections.abc import Iterable
 DEATH_TIMEOUTS = 2.5
 # After an outage this long [s], nobody expects the arm to start again by itself.
 LONGEST_OUTAGE = 5.0
+NOT_ENABLED, STOP_CALLED = "not enabled yet", "stop was called"
 
 
 class Interlock:
@@ -20,7 +21,16 @@ class Interlock:
         self._inputs = dict.fromkeys(inputs, -math.inf)
         self._processes: dict[str, tuple[str, float]] = {}
         self._last_ready: float | None = None
-        self.stop_reason: str | None = None if enabled else "not enabled yet"
+        self.stop_reason: str | None = None if enabled else NOT_ENABLED
+
+    @property
+    def has_been_ready(self) -> bool:
+        """Whether all the inputs have ever been there."""
+        return self._last_ready is not None
+
+    @property
+    def stopped_on_request(self) -> bool:
+        return self.stop_reason in (NOT_ENABLED, STOP_CALLED)
 
     def enable(self, now: float) -> None:
         """Allow motion, with whichever processes are alive now. An outage counts on from here."""

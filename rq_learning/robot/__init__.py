@@ -1,0 +1,1 @@
+"""Describing an arm: its joints, their units and their limits."""

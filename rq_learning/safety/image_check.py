@@ -1,0 +1,167 @@
+"""Does the image follow the joints?
+
+Good tracking of a steady target looks like a frozen picture: the joints move and the image does
+not. So no stop rests on watching alone. While in doubt the arm is tethered, and if the doubt lasts
+it sways each joint a little. Only an image that ignores the sway stops the arm.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from rq_learning.arrays import Floats
+from rq_learning.safety.fault import Fault
+from rq_learning.safety.image_effect import ROW_TIME, ImageEffect
+from rq_learning.safety.limits import TOP_ACCELERATION, TOP_SPEED, Limits
+
+TETHER = 0.32  # [rad] that a joint may go while in doubt
+_TETHER_TIME = 0.25  # [s] in which it would use up what is left
+_SWAY_AFTER = 0.2  # [rad] of travel in doubt
+_SWAY_AFTER_REPEATS = 0.05  # [rad] of travel under features that repeat exactly
+_SWAY_AFTER_START = 1.5  # [s] of a still image off its goal, with no effect seen yet
+_SWAY_ROOM = 0.08  # [rad] of the tether
+_SWAY_FREQUENCIES = (1.3, 2.1)  # [Hz] of the first joint and the last
+_SWAY_TIMES = (1.5, 12.0)  # [s], the least and the most before a verdict
+_FAR = 0.4  # [half views] from the goal
+_STILL = (0.08, 0.25)  # [half views] that a still image wavers, with little noise and with much
+_LOOK_BACK = 2.0  # [s] of earlier evidence that counts for a far target
+_LONGEST_GAP = 0.35  # [s] that is bridged between two sightings
+
+
+@dataclass
+class _Doubt:
+    """A stretch of time in which the image has not been seen to follow."""
+
+    anchor: Floats
+    first_row: int
+    age: float = 0.0
+
+    def travel(self, joints: Floats) -> float:
+        return float(np.abs(joints - self.anchor).max())
+
+
+class ImageCheck:
+    """Doubts the image after a start, while it is still but off its goal, and while far off."""
+
+    def __init__(self) -> None:
+        self._effect = ImageEffect()
+        self._proven = False
+        self._far: _Doubt | None = None  # or not yet proven
+        self._still: _Doubt | None = None
+        self._low = self._high = self._joints = np.empty(0)
+        self._gap = self._swayed = 0.0
+        self.fault: Fault | None = None
+
+    @property
+    def suspect_for(self) -> float:
+        """For how long [s] the image has stood still while the joints moved; else 0."""
+        still = self._still
+        moved = still is not None and still.travel(self._joints) > _SWAY_AFTER_REPEATS
+        return still.age if still is not None and (moved or self._swayed) else 0.0
+
+    def interrupt(self) -> None:
+        """Note that the arm has gone elsewhere without the target in view."""
+        self._far = self._still = None
+        self._swayed = 0.0
+        self._effect.interrupt()
+
+    def add(self, error: Floats, position: Floats, duration: float, limits: Limits) -> None:
+        """Take the features' error [half views], NaN if unseen, `duration` [s] after the last."""
+        self._gap += duration
+        for doubt in self._doubts():
+            doubt.age += duration
+        if not np.isfinite(error).all():
+            return
+        gap, self._gap = self._gap, 0.0
+        if gap > _LONGEST_GAP + duration:
+            self._effect.interrupt()
+        rows, self._joints = self._effect.row_count, position / limits.scale
+        self._effect.add(error, self._joints, gap / _slowness(limits))
+        self._watch_stillness(error)
+        self._watch_distance(error)
+        if not self._needs_sway():
+            self._swayed = 0.0
+        else:
+            self._swayed += duration / _slowness(limits)
+        if self._effect.row_count > rows:
+            self._judge()
+
+    def restrained(self, command: Floats, direction: Floats, limits: Limits) -> Floats:
+        """Return the command within the tether, with the sway if there is one."""
+        # The sway sets in gradually: most doubts end before it is needed in full.
+        urgency = min(self._swayed / _SWAY_TIMES[0], 1)
+        reach, rates = TETHER - urgency * _SWAY_ROOM, direction * command / limits.scale
+        for doubt in self._doubts():
+            gone = self._joints - doubt.anchor
+            rates = rates.clip((-reach - gone) / _TETHER_TIME, (reach - gone) / _TETHER_TIME)
+        command = direction * rates * limits.scale
+        if not self._swayed:
+            return command
+        frequencies = np.linspace(*_SWAY_FREQUENCIES, len(limits))
+        speed = (1 + urgency) / 4 * TOP_SPEED / _slowness(limits)
+        most = limits.velocity * (1 - urgency / 2)
+        return command.clip(-most, most) + limits.scale * speed * np.cos(
+            math.tau * frequencies * self._swayed
+        )
+
+    def _doubts(self) -> list[_Doubt]:
+        return [doubt for doubt in (self._far, self._still) if doubt is not None]
+
+    def _watch_stillness(self, error: Floats) -> None:
+        if self._still is not None:
+            self._low, self._high = np.minimum(self._low, error), np.maximum(self._high, error)
+            spread = (self._high - self._low).max()
+            on_goal = spread > 0 and (self._low <= 0).all() and (self._high >= 0).all()
+            if not on_goal and spread < np.clip(2.5 * self._effect.roughness, *_STILL):
+                return
+        self._still = _Doubt(self._joints, self._effect.row_count)
+        self._low = self._high = error
+
+    def _watch_distance(self, error: Floats) -> None:
+        if self._proven and np.abs(error).max() < _FAR:
+            self._far = None
+        elif self._far is None:
+            self._far = _Doubt(self._joints, self._effect.row_count - round(_LOOK_BACK / ROW_TIME))
+
+    def _needs_sway(self) -> bool:
+        assert self._still is not None
+        if self._swayed:  # until the doubts are new ones
+            return any(doubt.age >= self._swayed for doubt in self._doubts())
+        repeats = (self._low == self._high).all()
+        return (
+            any(doubt.travel(self._joints) > _SWAY_AFTER for doubt in self._doubts())
+            or (repeats and self._still.travel(self._joints) > _SWAY_AFTER_REPEATS)
+            or (not self._proven and self._still.age > _SWAY_AFTER_START)
+        )
+
+    def _judge(self) -> None:
+        assert self._still is not None
+        # A still image is judged on its own rows: older ones may be from before the fault.
+        for doubt in self._doubts() if self._swayed else filter(None, [self._far]):
+            verdict = self._effect.verdict(doubt.first_row)
+            if verdict.present:
+                renewed = _Doubt(self._joints, self._effect.row_count)
+                self._far, self._proven = None, True
+                if doubt is self._still:
+                    self._still, self._swayed = renewed, 0.0
+            elif (
+                self._swayed > _SWAY_TIMES[0 if verdict.absent else 1] and doubt.age >= self._swayed
+            ):
+                self.fault = Fault(self._reason(), doubt.age + ROW_TIME)
+
+    def _reason(self) -> str:
+        assert self._still is not None
+        if self._still.age >= self._swayed and (self._low == self._high).all():
+            cause = "the camera repeats one picture, or the target is fixed in the image"
+        elif self._still.age >= self._swayed:
+            cause = "the target is fixed in the image, or the camera is frozen or not on the arm"
+        else:
+            cause = "the camera is not on the arm, or its picture is late or not live"
+        return f"moving the joints has no effect on the target: {cause}"
+
+
+def _slowness(limits: Limits) -> float:
+    """Return how many times longer than by default these limits need for the same sway."""
+    speed, acceleration = ((each / limits.scale).min() for each in limits.table[2:])
+    return float(max(1, TOP_SPEED / speed, math.sqrt(TOP_ACCELERATION / acceleration)))

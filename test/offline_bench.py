@@ -1,0 +1,184 @@
+"""The tracker and the governor on a flawed arm and camera, in simulated time and without ROS.
+
+`python test/offline_bench.py HOURS` counts the stops on sound rigs, which are all false.
+"""
+
+import dataclasses
+import math
+import sys
+from collections import Counter, deque
+
+import numpy as np
+
+from rq_learning.nodes.parameters import GuardSettings, LearnerSettings
+from rq_learning.nodes.policy_store import PolicyStore
+from rq_learning.safety.governor import Governor
+from rq_learning.safety.readings import JumpCheck
+from rq_learning.scara import kinematics
+from rq_learning.scara.cadence import Cadence
+from rq_learning.scara.rig import Rig
+from rq_learning.scara.target import Target
+from rq_learning.scara.tracker import Tracker
+
+TICK = 1 / 60  # [s]; a frame every second one
+
+
+@dataclasses.dataclass
+class Flaws:
+    """What is normal in a drive and its sensors, in s and rad."""
+
+    command_delay: float = 0.0
+    lag: float = 0.0
+    acceleration: float = 10.0
+    dead_band: float = 0.0
+    backlash: float = 0.0
+    encoder_step: float = 1e-9
+    encoder_noise: float = 0.0
+    reading_period: float = TICK
+    camera_delay: float = 0.06
+    dropped_frames: float = 0.0
+
+
+class Bench:
+    """A fault is made by replacing `drive`, `read` or `see`."""
+
+    def __init__(self, seed, rig=None, flaws=None, limits=None, **learner):
+        self.rig, self.flaws = rig or Rig(), flaws or Flaws()
+        self.rng = np.random.default_rng(seed)
+        self.target = Target(self.rig, np.random.default_rng([seed, 1]))
+        self.limits = GuardSettings(**(limits or {})).scara_limits()
+        settings = LearnerSettings(seed=seed, half_view=self.rig.half_view, **learner)
+        self.store = PolicyStore(settings)
+        self.tracker = Tracker(self.store.start(self.limits), self.limits, settings, False)
+        self.governor, self.jumps = Governor(self.limits), JumpCheck()
+        self.cadence = Cadence(settings.period)
+        self.motor = self.joints = self.target.start_joints
+        self.velocity = self.wanted = self.command = np.zeros(2)
+        self.reading, self.read_at = self.read(), 0.0
+        self.late_commands = deque([self.command] * round(self.flaws.command_delay / TICK))
+        self.late_views = deque([self.see()] * round(self.flaws.camera_delay / TICK))
+        self.ticks, self.fault, self.poses, self.errors = 0, None, [], []
+
+    @property
+    def time(self):
+        return self.ticks * TICK
+
+    def drive(self, command):
+        """Return the motors' velocities."""
+        flaws = self.flaws
+        goal = np.where(np.abs(command) > flaws.dead_band, command, 0) * self.rig.motor_gains
+        change = (goal - self.velocity) * TICK / (flaws.lag + TICK)
+        return self.velocity + change.clip(-flaws.acceleration * TICK, flaws.acceleration * TICK)
+
+    def read(self):
+        noisy = self.joints + self.rng.normal(0, self.flaws.encoder_noise, 2)
+        return np.round(noisy / self.flaws.encoder_step) * self.flaws.encoder_step
+
+    def see(self):
+        offset = kinematics.target_offset(self.rig, self.joints, self.target.position)
+        offset = offset + self.rng.normal(0, self.rig.noise, 2)
+        return offset if np.abs(offset).max() < self.rig.half_view else np.full(2, math.nan)
+
+    def run(self, duration):
+        """Go on for `duration` [s], or until a stop. Return its fault, if any."""
+        end = self.time + duration
+        while self.time < end and self.fault is None:
+            self.tick()
+        if self.fault is not None and self.fault is not self.tracker.fault:
+            self.tracker.unlearn(self.fault.age)
+        return self.fault
+
+    def coast(self):
+        for _ in range(60):
+            self.tick()
+
+    def tick(self):
+        self.ticks += 1
+        self.late_commands.append(self.command)
+        self.velocity = self.drive(self.late_commands.popleft())
+        self.motor = self.motor + TICK * self.velocity
+        play = self.flaws.backlash / 2
+        self.joints = self.joints.clip(self.motor - play, self.motor + play)
+        self.target.advance(TICK)
+        self.poses.append(self.joints)
+        self.errors.append(
+            math.dist(kinematics.tip_position(self.rig, self.joints), self.target.position)
+        )
+        self.late_views.append(self.see())
+        view, jumps = self.late_views.popleft(), []
+        if self.time - self.read_at > self.flaws.reading_period - 1e-9:
+            self.reading, self.read_at = self.read(), self.time
+            for joint, axis in enumerate(self.limits.axes):
+                speed = self.governor.speed_bound[joint]
+                jumps.append(self.jumps.add(axis.name, self.reading[joint], self.time, speed, 1))
+        if self.fault is not None:
+            self.command = np.zeros(2)
+            return
+        if self.ticks % 2 and self.rng.random() >= self.flaws.dropped_frames:
+            duration = self.cadence.step_length(self.time)
+            if duration is not None:
+                self.wanted = self.tracker.step(np.append(view, self.reading), duration)
+        position = self.governor.unwrapped(self.reading)
+        self.command = self.governor.step(self.wanted, position, TICK, TICK)
+        self.fault = next(filter(None, [*jumps, self.governor.fault, self.tracker.fault]), None)
+
+
+def sound_bench(seed):
+    """Return a random rig with random flaws, up to 200 ms late in its drive and in its camera."""
+    rng = np.random.default_rng([seed, 2])
+
+    def sometimes(most, least=0.0):
+        return rng.uniform(least, most) if rng.random() < 0.5 else least
+
+    rig = Rig(
+        link_lengths=(rng.uniform(0.25, 0.45), rng.uniform(0.18, 0.3)),
+        camera_yaw=rng.uniform(-math.pi, math.pi),
+        mirrored=rng.random() < 0.3,
+        overhead=rng.random() < 0.15,
+        motor_gains=rng.uniform(0.6, 1.4, 2) * rng.choice([1, 1, -1], 2),
+        target_speed=rng.choice([0, 0.02, 0.04, 0.08, 0.08, 0.08, 0.3]),
+        noise=sometimes(0.002, 0.0003),
+        half_view=rng.choice([0.1, 0.1, 0.15, 0.3]),
+    )
+    latency = rng.choice([0, 0.03, 0.1, 0.2])
+    delay = latency * rng.choice([0, 0.5, 1])
+    flaws = Flaws(
+        command_delay=delay,
+        lag=latency - delay,
+        acceleration=rng.choice([2.5, 5, 10, 50]),
+        dead_band=sometimes(0.08),
+        backlash=sometimes(0.02),
+        encoder_step=sometimes(0.01, 1e-9),
+        encoder_noise=sometimes(0.001),
+        reading_period=rng.choice([TICK, TICK, 0.05, 0.1]),
+        camera_delay=rng.choice([0, 0.06, 0.1, 0.2]),
+        dropped_frames=sometimes(0.1),
+    )
+    algorithm = rng.choice(["cq-plan"] * 6 + ["servo-rls", "cq", "vqe"])
+    limits = {"max_velocity": rng.choice([0.2, *[math.radians(50)] * 4, 1.5])}
+    return Bench(seed, rig, flaws, limits, algorithm=str(algorithm))
+
+
+def count_false_stops(hours, first_seed):
+    """Run rigs for a minute each, or until the search gives up; only that time counts."""
+    seconds, seed, stops, closest = 0.0, first_seed, Counter(), math.inf
+    while seconds < 3600 * hours:
+        bench = sound_bench(seed)
+        while bench.time < 60 and bench.tracker.state != "target lost" and not bench.run(1):
+            pass
+        if bench.fault:
+            stops[bench.fault.reason] += 1
+            print(f"seed {seed} at {bench.time:.1f} s: {bench.fault.reason}", flush=True)
+        poses = np.array(bench.poses)
+        closest = min(
+            closest, np.minimum(poses - bench.limits.lower, bench.limits.upper - poses).min()
+        )
+        seconds, seed = seconds + bench.time, seed + 1
+    print(
+        f"{stops.total()} stops in {seconds / 3600:.1f} hours on {seed - first_seed} rigs; "
+        f"closest to a limit: {closest:.3f} rad"
+    )
+
+
+if __name__ == "__main__":
+    count_false_stops(float(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 1000)
