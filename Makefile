@@ -22,7 +22,7 @@ lint: $(VENV)/.standalone $(VENV)/.lint
 check: lint test
 
 config: $(VENV)/.standalone
-	$(RUN)python -m rq_learning.nodes.parameter_file > config/tracking.yaml
+	$(RUN)python -m rq_learning.graph.parameter_file > config/tracking.yaml
 
 # One line that names what is missing stops make, before pip spends minutes finding out.
 NEEDS := tools/prerequisites.py

@@ -11,10 +11,10 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
-from rq_learning.nodes import topics
-from rq_learning.nodes.graph import Graph, node_environment, plan_graph, refuse_stray_arguments
-from rq_learning.nodes.parameters import CONTROLLERS, LearnerSettings, SimulatorSettings
-from rq_learning.scara.description import scara_urdf
+from rq_learning.graph import topics
+from rq_learning.graph.parameters import CONTROLLERS, LearnerSettings, SimulatorSettings
+from rq_learning.graph.plan import Graph, node_environment, plan_graph, refuse_stray_arguments
+from rq_learning.robot.scara import scara_urdf
 from rq_learning.share import share_path
 
 ARGUMENTS = {

@@ -12,11 +12,11 @@ except ModuleNotFoundError as error:
 from rq_learning.learners.catalogue import ALGORITHMS, learner_class, load
 
 if TYPE_CHECKING:
-    from rq_learning.learners.cluster_q import ClusterQ
-    from rq_learning.learners.planning_cluster_q import PlanningClusterQ
-    from rq_learning.learners.region_q import RegionQ
-    from rq_learning.learners.tabular_q import TabularQ
-    from rq_learning.learners.voronoi_q import VoronoiQ
+    from rq_learning.learners.planning.planning_cluster_q import PlanningClusterQ
+    from rq_learning.learners.region.cluster_q import ClusterQ
+    from rq_learning.learners.region.region_q import RegionQ
+    from rq_learning.learners.tabular.tabular_q import TabularQ
+    from rq_learning.learners.voronoi.voronoi_q import VoronoiQ
 
 __all__ = ["ClusterQ", "InputError", "PlanningClusterQ", "RegionQ", "TabularQ", "VoronoiQ", "load"]
 
@@ -33,7 +33,7 @@ gym.register(
 
 def __getattr__(name: str) -> Any:
     """Import a learner on first use, so that processes without one never pay for scipy."""
-    for algorithm, (_, class_name) in ALGORITHMS.items():
-        if name == class_name:
+    for algorithm, location in ALGORITHMS.items():
+        if location.endswith(f":{name}"):
             return learner_class(algorithm)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,4 +1,7 @@
-"""Described, range-checked options: one definition serves Python, files and ROS parameters."""
+"""Described, range-checked options: one definition serves Python, files and ROS parameters.
+
+Pydantic would do, but Ubuntu 22.04 and 24.04 ship its version 1 and pip brings 2, which differ.
+"""
 
 import dataclasses
 import difflib

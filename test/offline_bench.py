@@ -10,15 +10,14 @@ from collections import Counter, deque
 
 import numpy as np
 
-from rq_learning.nodes.parameters import GuardSettings, LearnerSettings
-from rq_learning.nodes.policy_store import PolicyStore
+from rq_learning.graph.parameters import GuardSettings, LearnerSettings
 from rq_learning.safety.governor import Governor
 from rq_learning.safety.readings import JumpCheck
-from rq_learning.scara import kinematics
-from rq_learning.scara.cadence import Cadence
-from rq_learning.scara.rig import Rig
-from rq_learning.scara.target import Target
-from rq_learning.scara.tracker import Tracker
+from rq_learning.sim import kinematics
+from rq_learning.sim.rig import Rig
+from rq_learning.sim.target import Target
+from rq_learning.tracking.cadence import Cadence
+from rq_learning.tracking.tracker import Tracker
 
 TICK = 1 / 60  # [s]; a frame every second one
 
@@ -48,8 +47,8 @@ class Bench:
         self.target = Target(self.rig, np.random.default_rng([seed, 1]))
         self.limits = GuardSettings(**(limits or {})).scara_limits()
         settings = LearnerSettings(seed=seed, half_view=self.rig.half_view, **learner)
-        self.store = PolicyStore(settings)
-        self.tracker = Tracker(self.store.start(self.limits), self.limits, settings, False)
+        self.store, task = settings.policy_store(), settings.task(self.limits.axes)
+        self.tracker = Tracker(self.store.start(task), task, settings, False)
         self.governor, self.jumps = Governor(self.limits), JumpCheck()
         self.cadence = Cadence(settings.period)
         self.motor = self.joints = self.target.start_joints

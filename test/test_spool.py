@@ -6,8 +6,8 @@ import threading
 import pytest
 from rosbags.rosbag2 import Reader
 
-from rq_learning.experiments.bag_writer import BagWriter
-from rq_learning.experiments.run_log import RunLog
+from rq_learning.runs.bag_writer import BagWriter
+from rq_learning.runs.run_log import RunLog
 
 ROW = {"time": 0.0, "error_mm": 1.0, "seen": 1}
 

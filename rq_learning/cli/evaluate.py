@@ -9,10 +9,10 @@ from gymnasium.wrappers import TimeLimit
 
 from rq_learning.cli import options
 from rq_learning.errors import InputError
-from rq_learning.experiments import evaluation
 from rq_learning.learners.base import Learner
 from rq_learning.learners.catalogue import load
-from rq_learning.scara.task import TRACKING
+from rq_learning.runs import evaluation
+from rq_learning.tracking.task import TRACKING
 
 _LONGEST_EPISODE = 10_000  # steps, for an env that sets no limit
 

@@ -14,8 +14,8 @@ from rq_learning.errors import InputError
 from rq_learning.learners.base import Learner
 from rq_learning.learners.policy_file import check_writable
 from rq_learning.paths import user_path
-from rq_learning.scara.task import TRACKING
 from rq_learning.settings import parse_assignments
+from rq_learning.tracking.task import TRACKING
 
 
 class _UserPath(click.Path):

@@ -35,7 +35,8 @@ def plot(
     file: Path, out: Path | None, axes: tuple[int, int] | None, at: tuple[tuple[int, float], ...]
 ) -> None:
     """Draw a saved policy's regions, values and actions, or a run's log."""
-    from rq_learning.experiments.plots import plot_log, plot_policy  # matplotlib is slow to load
+    from rq_learning.runs.plots.log import plot_log  # matplotlib is slow to load
+    from rq_learning.runs.plots.policy import plot_policy
 
     picture = out or file.with_suffix(".png")
     if picture.exists() and picture.samefile(file):

@@ -14,9 +14,9 @@ from tqdm import tqdm
 
 from rq_learning.cli import options
 from rq_learning.errors import InputError
-from rq_learning.experiments.run_log import RunLog
-from rq_learning.nodes.graph import PARTS, Graph, plan_graph
-from rq_learning.nodes.parameters import CONTROLLERS, LearnerSettings, SimulatorSettings
+from rq_learning.graph.parameters import CONTROLLERS, LearnerSettings, SimulatorSettings
+from rq_learning.graph.plan import PARTS, Graph, plan_graph
+from rq_learning.runs.run_log import Row, RunLog
 
 FAST_STEPS = 1000
 _RECENT_STEPS = 20
@@ -60,7 +60,7 @@ def track(
     if gui and not os.environ.get("DISPLAY"):
         raise InputError("--gui needs a screen, and DISPLAY is not set; try --video FILE")
     if video is not None:
-        from rq_learning.experiments.video import check_video
+        from rq_learning.runs.video import check_video
 
         check_video(video, steps)
     graph = plan_graph(lock_step=fast, steps=steps, policy=policy and str(policy), **run)
@@ -85,22 +85,22 @@ def _run(
     with ExitStack() as stack:
         recorder = window = None
         if gui:
-            from rq_learning.scara.window import Window
+            from rq_learning.sim.window import Window
 
             window = stack.enter_context(closing(Window(graph.settings(SimulatorSettings))))
         if record is not None:
-            from rq_learning.experiments.bag_writer import BagWriter
             from rq_learning.nodes.recorder import Recorder
+            from rq_learning.runs.bag_writer import BagWriter
 
             recorder = Recorder(stack.enter_context(closing(BagWriter(record))).add)
         log = stack.enter_context(closing(RunLog(log_path)))
         progress = stack.enter_context(tqdm(total=steps, unit="step", delay=0.1, disable=None))
 
-        def on_step(row: dict[str, float]) -> None:
+        def on_step(row: Row) -> None:
             if log.steps < steps:
                 log.add(row)
                 if window is not None:
-                    window.show(row)
+                    window.show(row.task.split(row.observation)[1], row.target)
                 if progress.update():
                     progress.set_postfix_str(f"error {log.error_mm(-_RECENT_STEPS):.1f} mm")
 
@@ -118,12 +118,12 @@ def _run(
 
 def _draw(graph: Graph, log: Path, picture: Path | None, video: Path | None) -> None:
     if picture is not None:
-        from rq_learning.experiments.plots import plot_log
+        from rq_learning.runs.plots.log import plot_log
 
         plot_log(log, picture)
         click.echo(f"Wrote {picture}")
     if video is not None:
-        from rq_learning.experiments.video import write_video
+        from rq_learning.runs.video import write_video
 
         write_video(
             log, graph.settings(SimulatorSettings), graph.settings(LearnerSettings).period, video

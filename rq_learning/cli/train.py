@@ -1,7 +1,6 @@
 """`rq-learning train`."""
 
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,23 +10,16 @@ from tqdm import tqdm
 from rq_learning.cli import options
 from rq_learning.cli.evaluate import score
 from rq_learning.errors import InputError
-from rq_learning.experiments.episode_log import EpisodeLog
-from rq_learning.learners.base import Learner, Step
+from rq_learning.learners.base import Learner
 from rq_learning.learners.catalogue import ALGORITHMS, DEFAULT_ALGORITHM, create, require_same
+from rq_learning.learners.controller import Step
 from rq_learning.learners.policy_file import check_writable
 from rq_learning.learners.policy_keeper import PolicyKeeper
-from rq_learning.learners.spaces import Spaces
-from rq_learning.nodes.policy_setup import ENV_SETUP, Setup, require_limits, require_view
-from rq_learning.scara.rig import View
-from rq_learning.scara.task import GOAL, TRACKING, tracking_spaces
-from rq_learning.scara.tracker import Period
+from rq_learning.runs.episode_log import EpisodeLog
 from rq_learning.settings import parse_assignments
 from rq_learning.signals import StopRequest
-
-
-@dataclass(frozen=True)
-class _Recording(View, Period):
-    """What --env-set can say of a bag: two parameters of its run, which only ours hold."""
+from rq_learning.tracking.policy_task import note_task, require_same_limits, require_same_task
+from rq_learning.tracking.task import TRACKING, Task
 
 
 @click.command()
@@ -77,18 +69,14 @@ def train(
         require_same(saved, policy, algorithm, settings)
         click.echo(f"Resuming {policy} after {saved.num_timesteps} steps")
 
-    def learner_for(env: Any, setup: Setup | None) -> Learner[Any]:
-        """Return the learner for `env`. With a `setup`, the task is tracking."""
-        goal = GOAL if setup else None
+    def learner_for(env: Any, task: Task | None) -> Learner[Any]:
+        """Return the learner for `env`, which is that of `task` if there is one."""
+        goal = task.goal if task else None
         model = saved or create(algorithm or DEFAULT_ALGORITHM, env, seed, settings, goal)
-        if saved and setup:
-            setup.require_of(saved, policy, real_arm=False)
-            if saved.observation_space.shape == env.observation_space.shape:
-                require_view(saved, policy, env.observation_space.high[0])
-                require_limits(saved, policy, env)
+        if saved and task:
+            require_same_task(saved, policy, task, real_arm=False)
+            require_same_limits(saved, policy, task)
         model.set_env(env)
-        if setup:
-            setup.note_in(model)
         return model
 
     def save(model: Learner[Any]) -> None:
@@ -104,7 +92,9 @@ def train(
         return
     arguments = options.env_arguments(env_id, env_options, saved)
     with closing(options.make_env(arguments)) as env:
-        model = learner_for(env, ENV_SETUP if arguments["id"] == TRACKING else None)
+        model = learner_for(
+            env, env.get_wrapper_attr("task") if arguments["id"] == TRACKING else None
+        )
         episodes = EpisodeLog(first_step := model.num_timesteps)
         with StopRequest() as stop, tqdm(total=steps, unit="step", disable=None) as progress:
 
@@ -128,21 +118,13 @@ def train(
 def _learn_from_bag(
     path: Path, namespace: str, rig: dict[str, Any], learner_for: Any
 ) -> Learner[Any]:
-    from rq_learning.experiments.bag_steps import BagSteps  # rosbags is slow to import
+    from rq_learning.runs.bag_steps import BagSteps  # rosbags is slow to import
 
-    stated = _Recording.from_mapping(rig)
-    bag = BagSteps(path, namespace)
-    recorded = _Recording.from_mapping(rig | bag.settings)
-    for name in rig:
-        if (held := getattr(recorded, name)) != getattr(stated, name):
-            raise InputError(f"{path} was recorded with {name} {held:g}, not {rig[name]}")
-    lower, upper, velocity, _ = bag.limits.table
-    model: Learner[Any] = learner_for(
-        Spaces(*tracking_spaces(recorded.half_view, lower, upper, velocity)),
-        Setup(bag.joints, recorded.period),
-    )
+    bag = BagSteps(path, namespace, rig)
+    model: Learner[Any] = learner_for(bag.task.spaces, bag.task)
+    note_task(model, bag.task)
     before = model.num_timesteps
-    for step in tqdm(bag.steps(recorded.period), unit="step", disable=None):
+    for step in tqdm(bag.steps(), unit="step", disable=None):
         if step is None:
             model.start_episode()
         else:

@@ -10,8 +10,8 @@ from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from rq_learning.errors import InputError
-from rq_learning.scara.task import progress_reward
 from rq_learning.settings import Settings, setting
+from rq_learning.tracking.task import progress_reward
 
 Vector = NDArray[np.float32]
 

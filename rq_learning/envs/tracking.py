@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-from collections import deque
 from typing import Any
 
 import gymnasium as gym
@@ -10,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rq_learning.errors import InputError
+from rq_learning.robot import scara
 from rq_learning.safety.limits import TOP_SPEED
-from rq_learning.scara import kinematics
-from rq_learning.scara.backend import Backend, KinematicArm
-from rq_learning.scara.rig import CONTROL_PERIOD, Rig
-from rq_learning.scara.target import Target
-from rq_learning.scara.task import progress_reward, tracking_spaces
 from rq_learning.settings import require_known, setting
+from rq_learning.sim import kinematics
+from rq_learning.sim.backend import Backend, KinematicArm
+from rq_learning.sim.rig import Rig
+from rq_learning.sim.scene import Scene
+from rq_learning.tracking.task import CONTROL_PERIOD, Task, progress_reward
 
 Vector = NDArray[np.float32]
 
@@ -44,10 +44,14 @@ class TrackingEnv(gym.Env[Vector, Vector]):
             require_known(render_mode, self.metadata["render_modes"], "render_mode")
         self.render_mode = render_mode
         self.rig = TrackingSettings.from_mapping(settings)
-        self.observation_space, self.action_space = tracking_spaces(
-            self.rig.half_view, *kinematics.joint_range(), self.rig.max_velocity
+        axes = (
+            axis._replace(velocity=self.rig.max_velocity) for axis in scara.scara_axes().values()
         )
-        self._largest_move = kinematics.largest_move(
+        self.task = Task(self.rig.features, tuple(axes), CONTROL_PERIOD)
+        self.task_description = self.task.described()  # for the policy file
+        spaces: Any = self.task.spaces
+        self.observation_space, self.action_space = spaces
+        self._largest_move = scara.largest_move(
             self.rig.link_lengths, self.rig.max_velocity * CONTROL_PERIOD
         )
         self._world: Any = None
@@ -65,19 +69,17 @@ class TrackingEnv(gym.Env[Vector, Vector]):
     ) -> tuple[Vector, dict[str, Any]]:
         super().reset(seed=seed)
         # The target has its own stream, so that every policy meets the same path for a seed.
-        self.target = Target(self.rig, np.random.default_rng(self.np_random.integers(2**63)))
-        self.arm.place(self.target.start_joints)
-        self._late_commands = deque([np.zeros(2)] * self.rig.command_delay)
+        path_rng = np.random.default_rng(self.np_random.integers(2**63))
+        self.scene = Scene(self.arm, self.task.period, path_rng, self.np_random)
         observation, self._error, _ = self._look()
         return observation, {"error": self._error}
 
     def step(self, action: Vector) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
         command = np.asarray(action, dtype=np.float64)
-        if command.shape != (2,) or not math.isfinite(command[0] + command[1]):
+        if command.shape != self.action_space.shape or not math.isfinite(sum(command.tolist())):
             raise InputError(f"an action must be two finite joint velocities, not {action!r}")
-        self._late_commands.append(command.clip(-self.rig.max_velocity, self.rig.max_velocity))
-        self.arm.move(self._late_commands.popleft() * self.rig.motor_gains, CONTROL_PERIOD)
-        self.target.advance(CONTROL_PERIOD)
+        self.scene.command(command.clip(-self.rig.max_velocity, self.rig.max_velocity))
+        self.scene.advance(self.task.period)
         before = self._error
         observation, self._error, lost = self._look()
         reward = progress_reward(before, self._error, self._largest_move)
@@ -89,7 +91,7 @@ class TrackingEnv(gym.Env[Vector, Vector]):
         world = self._bullet_world()
         if world is not self.arm:
             world.place(self.arm.joints)
-        return world.overview(self.target.position)
+        return world.overview(self.scene.target.position)
 
     def close(self) -> None:
         if self._world is not None:
@@ -98,17 +100,17 @@ class TrackingEnv(gym.Env[Vector, Vector]):
     def _bullet_world(self) -> Any:
         if self._world is None:
             # PyBullet and OpenCV load only for those who ask for them.
-            from rq_learning.scara.world import World
+            from rq_learning.sim.world import World
 
             self._world = World(self.rig)
         return self._world
 
     def _look(self) -> tuple[Vector, float, bool]:
         """Return the observation, the true error, and whether the target is lost."""
-        true = kinematics.target_offset(self.rig, self.arm.joints, self.target.position)
-        seen = self.arm.measure(self.target.position)
+        true = kinematics.target_offset(self.rig, self.arm.joints, self.scene.target.position)
+        seen = self.arm.measure(self.scene.target.position)
         lost = seen is None or max(map(abs, true.tolist())) > self.rig.half_view
-        offset = (true if seen is None else seen) + self.np_random.normal(0, self.rig.noise, 2)
-        observation = np.concatenate([offset, self.arm.joints]).astype(np.float32)
+        offset = (true if seen is None else seen) + self.scene.noise()
+        observation = self.task.joined(offset, self.arm.joints).astype(np.float32)
         space: Any = self.observation_space
         return observation.clip(space.low, space.high), math.hypot(*true), lost

@@ -1,8 +1,8 @@
 """The learners by name, and opening a saved one."""
 
-import importlib
 import os
 from collections.abc import Mapping
+from pkgutil import resolve_name
 from typing import Any
 
 import gymnasium as gym
@@ -13,13 +13,13 @@ from rq_learning.learners.policy_file import read_policy
 from rq_learning.learners.spaces import Spaces
 from rq_learning.settings import field_types, require_known
 
-# --algorithm: (module, class)
+# Each value of `--algorithm`, and its class in this folder.
 ALGORITHMS = {
-    "q": ("tabular_q", "TabularQ"),
-    "rq": ("region_q", "RegionQ"),
-    "cq": ("cluster_q", "ClusterQ"),
-    "cq-plan": ("planning_cluster_q", "PlanningClusterQ"),
-    "vqe": ("voronoi_q", "VoronoiQ"),
+    "q": "tabular.tabular_q:TabularQ",
+    "rq": "region.region_q:RegionQ",
+    "cq": "region.cluster_q:ClusterQ",
+    "cq-plan": "planning.planning_cluster_q:PlanningClusterQ",
+    "vqe": "voronoi.voronoi_q:VoronoiQ",
 }
 DEFAULT_ALGORITHM = "cq-plan"
 
@@ -27,8 +27,7 @@ DEFAULT_ALGORITHM = "cq-plan"
 def learner_class(algorithm: str) -> type[Learner[Any]]:
     """Return the class behind an `--algorithm` name."""
     require_known(algorithm, ALGORITHMS, "algorithm")
-    module, name = ALGORITHMS[algorithm]
-    found: type[Learner[Any]] = getattr(importlib.import_module(f"{__package__}.{module}"), name)
+    found: type[Learner[Any]] = resolve_name(f"{__package__}.{ALGORITHMS[algorithm]}")
     return found
 
 

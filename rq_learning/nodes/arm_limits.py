@@ -6,8 +6,8 @@ from collections.abc import Callable
 from std_msgs.msg import String
 
 from rq_learning.errors import InputError
+from rq_learning.graph.parameters import GuardSettings
 from rq_learning.nodes.base import LATCHED, GraphNode
-from rq_learning.nodes.parameters import GuardSettings
 from rq_learning.robot.axis import Axis
 from rq_learning.robot.urdf import described_axes
 from rq_learning.safety.limits import Limits, UnknownLimitsError

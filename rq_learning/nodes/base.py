@@ -18,8 +18,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_srvs.srv import Trigger
 
 from rq_learning.errors import InputError
-from rq_learning.nodes import topics
-from rq_learning.nodes.parameters import NodeSettings, owners
+from rq_learning.graph import topics
+from rq_learning.graph.parameters import NodeSettings, owners
 from rq_learning.settings import field_types
 
 NodeSettingsT = TypeVar("NodeSettingsT", bound=NodeSettings)

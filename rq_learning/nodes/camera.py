@@ -8,7 +8,7 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from rq_learning.arrays import Pixels
 from rq_learning.nodes.base import GraphNode, stream_qos
-from rq_learning.scara.frames import decode_compressed, decode_raw
+from rq_learning.vision.frames import decode_compressed, decode_raw
 
 Frame: TypeAlias = Image | CompressedImage
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from rq_learning.errors import InputError
+from rq_learning.graph.parameters import GuardSettings
 from rq_learning.nodes.base import GraphNode
 from rq_learning.nodes.controller_state import ControllerState
-from rq_learning.nodes.parameters import GuardSettings
 from rq_learning.nodes.questions import ParameterQuestion
 
 # Discovery gets this long [s] to bring a node's services, or an arm's description.

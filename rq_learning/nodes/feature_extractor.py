@@ -1,4 +1,4 @@
-"""The `feature_extractor` node: frames and joint states in, ΔPx, ΔPy, θ1, θ2 out."""
+"""The `feature_extractor` node: frames and joint states in, the task's observations out."""
 
 import math
 import time
@@ -9,24 +9,26 @@ import numpy as np
 from sensor_msgs.msg import Image, JointState
 
 from rq_learning.errors import InputError
-from rq_learning.nodes import messages, topics
+from rq_learning.graph import topics
+from rq_learning.graph.parameters import FeatureExtractorSettings
+from rq_learning.nodes import messages
 from rq_learning.nodes.base import GraphNode
 from rq_learning.nodes.camera import Camera, Frame, decoded
 from rq_learning.nodes.joint_states import JointStates
-from rq_learning.nodes.parameters import FeatureExtractorSettings
 from rq_learning.nodes.process import run
-from rq_learning.scara import detector
-from rq_learning.scara.task import FEATURES
+from rq_learning.tracking.task import observation_names
+from rq_learning.vision.detection import annotated, make_detector
 
 _SILENCE = 1.0  # [s] without a usable frame before the node says so
 
 
 class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
-    """Publishes features for each frame, under the frame's stamp. ΔP is NaN when unseen."""
+    """Publishes features for each frame, under the frame's stamp. They are NaN when unseen."""
 
     def __init__(self) -> None:
         super().__init__("feature_extractor", FeatureExtractorSettings)
-        self._detector = detector.make_detector(self.settings)
+        self._detector = make_detector(self.settings)
+        self._names = observation_names(self.settings.features, len(self.settings.joints))
         self._frame: Frame | None = None
         self._last_usable = -math.inf
         self._seen = False
@@ -67,18 +69,16 @@ class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
             self.settings.lock_step
             or started - self._joints.arrival(joints) < self.settings.timeout
         ):
-            offset = np.full(2, math.nan)
+            values = np.full(len(self.settings.features), math.nan)
             if found is not None:
-                offset = detector.offset_from_centre(found, rgb, self.settings.half_view)
-            values = np.append(offset, self._joints.positions(joints))
+                values = self.settings.measured(found.centre, rgb)
+            values = np.append(values, self._joints.positions(joints))
             self._features.publish(
-                messages.named_values(frame.header.stamp, FEATURES, position=values)
+                messages.named_values(frame.header.stamp, self._names, position=values)
             )
             self.note_work(started)
         if self._debug.get_subscription_count():
-            self._debug.publish(
-                messages.image_message(frame.header, detector.annotated(rgb, found))
-            )
+            self._debug.publish(messages.image_message(frame.header, annotated(rgb, found)))
 
 
 def main() -> None:

@@ -10,13 +10,14 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
-from rq_learning.nodes import messages, topics
+from rq_learning.graph import topics
+from rq_learning.graph.parameters import GuardSettings
+from rq_learning.nodes import messages
 from rq_learning.nodes.arm_limits import ArmLimits
 from rq_learning.nodes.base import LATCHED, GraphNode
 from rq_learning.nodes.controller_link import DISCOVERY_TIME
 from rq_learning.nodes.joint_states import JointStates
 from rq_learning.nodes.outputs import output_class
-from rq_learning.nodes.parameters import GuardSettings
 from rq_learning.nodes.process import run
 from rq_learning.nodes.watchdog import WatchdogLink
 from rq_learning.safety.fault import Fault

@@ -12,7 +12,7 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
-from rq_learning.nodes.graph import Graph, node_environment
+from rq_learning.graph.plan import Graph, node_environment
 from rq_learning.nodes.monitor import Monitor
 from rq_learning.signals import STOP_SIGNALS, StopRequest
 

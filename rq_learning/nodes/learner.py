@@ -1,6 +1,7 @@
 """The `learner` node: features in, joint velocities out, learning all the while."""
 
 import contextlib
+import json
 import math
 import time
 from collections.abc import Mapping
@@ -16,17 +17,16 @@ from visualization_msgs.msg import MarkerArray
 
 from rq_learning.arrays import Floats
 from rq_learning.errors import InputError
-from rq_learning.nodes import messages, topics
+from rq_learning.graph import topics
+from rq_learning.graph.parameters import LearnerSettings
+from rq_learning.nodes import messages
 from rq_learning.nodes.base import LATCHED, GraphNode
-from rq_learning.nodes.parameters import LearnerSettings
 from rq_learning.nodes.policy_markers import policy_markers
-from rq_learning.nodes.policy_store import PolicyStore
 from rq_learning.nodes.process import run
 from rq_learning.robot.urdf import link_parents
 from rq_learning.safety.fault import Fault
-from rq_learning.scara.cadence import Cadence
-from rq_learning.scara.task import FEATURES
-from rq_learning.scara.tracker import Tracker
+from rq_learning.tracking.cadence import Cadence
+from rq_learning.tracking.tracker import Tracker
 
 _SILENCE = 0.5  # [s] after which the guard, or the features, count as gone
 _MARKER_PERIOD = 0.5  # [s]
@@ -38,7 +38,7 @@ class LearnerNode(GraphNode[LearnerSettings]):
 
     def __init__(self) -> None:
         super().__init__("learner", LearnerSettings)
-        self._store = PolicyStore(self.settings)
+        self._store = self.settings.policy_store()
         self._store.claim()
         self._diversion: str | None = None
         self._report_diversion()
@@ -51,6 +51,7 @@ class LearnerNode(GraphNode[LearnerSettings]):
         self._error = math.nan
         self._commands = self.create_publisher(JointState, topics.JOINT_VELOCITIES, self.logged_qos)
         self._markers = self.create_publisher(MarkerArray, topics.POLICY_MARKERS, 1)
+        self._task = self.create_publisher(String, topics.TASK, LATCHED)
         self._faults = self.create_publisher(DiagnosticStatus, topics.FAULTS, 1)
         self.create_subscription(DiagnosticStatus, topics.FAULTS, self._on_fault, 10)
         self._marker_frame = (
@@ -91,18 +92,19 @@ class LearnerNode(GraphNode[LearnerSettings]):
         }
 
     def finish(self) -> None:
-        self._publish(self.get_clock().now().to_msg(), np.zeros(2))
+        self._publish(self.get_clock().now().to_msg(), np.zeros(len(self.settings.joints)))
         if self._tracker is not None:
             self._tracker.unlearn_suspect_steps()
         if self._store.unsaved:
             self.get_logger().info(f"Saved the policy to {self._store.save().result()}")
 
     def _on_limits(self, message: Float64MultiArray) -> None:
-        limits = messages.limits_from(message)
+        task = self.settings.task(messages.limits_from(message).axes)
         if self._tracker is None:
-            controller = self._store.start(limits)
-            self._tracker = Tracker(controller, limits, self.settings, self.settings.simulated)
-        self._tracker.drive.limits = limits
+            controller = self._store.start(task)
+            self._tracker = Tracker(controller, task, self.settings, self.settings.simulated)
+        self._tracker.set_task(task)
+        self._task.publish(String(data=json.dumps(task.described())))
 
     def _on_description(self, message: String) -> None:
         with contextlib.suppress(InputError):  # the guard reports it
@@ -141,9 +143,10 @@ class LearnerNode(GraphNode[LearnerSettings]):
         if message is None or tracker is None or self._guard_state is None:
             return
         self._unanswered, now, stamp = None, time.monotonic(), message.header.stamp
-        features = messages.pick(message, "position", FEATURES)
-        if not np.isfinite(features[2:]).all():
-            self.complain_once(f"Dropping features without finite {FEATURES[2:]}")
+        task = tracker.task
+        features = messages.pick(message, "position", task.names)
+        if not np.isfinite(task.split(features)[1]).all():
+            self.complain_once(f"Dropping features without finite positions among {task.names}")
             return
         duration = self._cadence.step_length(messages.seconds(stamp) if lock_step else now)
         if duration is None:
@@ -155,13 +158,15 @@ class LearnerNode(GraphNode[LearnerSettings]):
         if tracker.fault is not None:  # on each step, until the guard has stopped
             self._faults.publish(messages.fault_message(tracker.fault))
         self.note_work(now)
-        self._note_error(math.hypot(*features[:2]))
+        self._note_error(task.distance(features))
         if now - self._last_markers > _MARKER_PERIOD and self._markers.get_subscription_count():
             self._last_markers = now
             model = self._store.model
             frame = self.settings.marker_frame or self._marker_frame
             self._markers.publish(
-                policy_markers(model, features, self.status(), self.settings, frame)
+                policy_markers(
+                    model, features, self.status(), task, frame, self.settings.marker_depth
+                )
             )
 
     def _publish(self, stamp: Time, velocities: Floats) -> None:
@@ -192,7 +197,7 @@ class LearnerNode(GraphNode[LearnerSettings]):
         tracker = self._running_tracker()
         # The old policy stays in charge until it is safe on the disk.
         backup = await self.result_of(self._store.back_up()) if self._store.model else None
-        tracker.use(self._store.reset(tracker.limits))
+        tracker.use(self._store.reset(tracker.task))
         return f"Reset; the old policy is in {backup}" if backup else "Reset"
 
     def _report_diversion(self) -> None:

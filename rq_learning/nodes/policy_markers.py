@@ -10,8 +10,9 @@ from visualization_msgs.msg import Marker, MarkerArray
 from rq_learning.arrays import Floats
 from rq_learning.learners.base import Learner
 from rq_learning.nodes.markers import Colour, marker
-from rq_learning.nodes.parameters import LearnerSettings
+from rq_learning.tracking.task import Task
 
+_PLANE = [0, 1]  # every task's features start with the image's two axes
 _FIELD_SIDE = 7  # arrows
 _MAX_REGIONS = 16
 _NEARBY = 0.1  # share of each joint's range within which a region counts as being at this pose
@@ -23,11 +24,12 @@ def policy_markers(
     model: Learner[Any] | None,
     features: Floats,
     status: Mapping[str, Any],
-    settings: LearnerSettings,
+    task: Task,
     frame: str,
+    depth: float,
 ) -> MarkerArray:
     """Return the state as text and, for a learner, its regions and its action field."""
-    half, depth = settings.half_view, settings.marker_depth
+    half = task.features[0].scale
 
     def lines(name: str, width: float, colour: Colour, segments: list[Floats]) -> Marker:
         ends = np.concatenate([np.empty((0, 2)), *segments])
@@ -45,21 +47,21 @@ def policy_markers(
     if model is not None:
         regions = model.region_points()
         active = model.region_of(features) if np.isfinite(features).all() else None
-        nearby = _nearby(regions, features[2:], (model.high - model.low)[2:])
+        nearby = _nearby(regions, features, task, model.high - model.low)
         markers += [
             lines("regions", 0.01, _BLUE, [_outline(regions[i]) for i in nearby if i != active]),
             lines("active", 0.025, _ORANGE, [] if active is None else [_outline(regions[active])]),
-            lines("actions", 0.012, _GREEN, _action_arrows(model, features[2:], half)),
+            lines("actions", 0.012, _GREEN, _action_arrows(model, features, half)),
         ]
     return MarkerArray(markers=markers)
 
 
-def _nearby(regions: list[Floats], joints: Floats, ranges: Floats) -> list[int]:
+def _nearby(regions: list[Floats], observation: Floats, task: Task, ranges: Floats) -> list[int]:
     """Return the regions that come closest to this pose."""
     if not regions:
         return []
     starts = np.cumsum([0, *map(len, regions[:-1])])
-    offsets = (np.concatenate(regions)[:, 2:] - joints) / ranges
+    _, offsets = task.split((np.concatenate(regions) - observation) / ranges)
     gaps = np.maximum(np.minimum.reduceat(offsets, starts), -np.maximum.reduceat(offsets, starts))
     gaps = gaps.max(axis=1)
     return [int(i) for i in np.argsort(gaps)[:_MAX_REGIONS] if gaps[i] < _NEARBY]
@@ -68,19 +70,22 @@ def _nearby(regions: list[Floats], joints: Floats, ranges: Floats) -> list[int]:
 def _outline(vertices: Floats) -> Floats:
     """Return the segments round the vertices' shadow on the image plane; a cross for a point."""
     if len(vertices) == 1:
-        return vertices[0, :2] + 0.002 * np.array([[-1, 0], [1, 0], [0, -1], [0, 1]])
-    corners = cv2.convexHull(vertices[:, :2].astype(np.float32)).reshape(-1, 2)
+        return vertices[0, _PLANE] + 0.002 * np.array([[-1, 0], [1, 0], [0, -1], [0, 1]])
+    corners = cv2.convexHull(vertices[:, _PLANE].astype(np.float32, order="C")).reshape(-1, 2)
     return np.stack([corners, np.roll(corners, 1, axis=0)], axis=1).reshape(-1, 2).astype(float)
 
 
-def _action_arrows(model: Learner[Any], joints: Floats, half: float) -> list[Floats]:
+def _action_arrows(model: Learner[Any], observation: Floats, half: float) -> list[Floats]:
     """Return an arrow for each of a grid of targets: right is joint 1 forward, down joint 2."""
     spacing = 2 * half / _FIELD_SIDE
     ticks = spacing * (np.arange(_FIELD_SIDE) - (_FIELD_SIDE - 1) / 2)
     tails = np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2)
-    actions, _ = model.predict(np.c_[tails, np.tile(joints, (len(tails), 1))])
+    observations = np.tile(np.nan_to_num(observation), (len(tails), 1))
+    observations[:, _PLANE] = tails
+    actions, _ = model.predict(observations)
     space: Any = model.action_space
-    shafts = 0.6 * spacing * actions / space.high
+    shares = np.c_[actions / space.high, np.zeros(len(tails))]  # one joint has no second
+    shafts = 0.6 * spacing * shares[:, _PLANE]
     heads, across = tails + shafts, shafts[:, ::-1] * (0.2, -0.2)
     barbs = heads - 0.3 * shafts
     ends = [tails, heads, heads, barbs + across, heads, barbs - across]

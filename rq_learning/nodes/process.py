@@ -10,8 +10,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from rq_learning.errors import InputError
+from rq_learning.graph.plan import LAUNCHER_VARIABLE
 from rq_learning.nodes.base import GraphNode
-from rq_learning.nodes.graph import LAUNCHER_VARIABLE
 from rq_learning.signals import StopRequest
 
 _POLL = 0.05  # [s]

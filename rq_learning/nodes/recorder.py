@@ -1,6 +1,5 @@
 """Subscribing to what a bag of a run holds."""
 
-import json
 import time
 from collections.abc import Callable
 from typing import Any
@@ -9,22 +8,20 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
-from rosbags.typesys import Stores, get_typestore
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, String
 
-from rq_learning.nodes import topics
+from rq_learning.graph import topics
+from rq_learning.graph.parameters import GuardSettings
+from rq_learning.graph.plan import Graph
 from rq_learning.nodes.base import LATCHED, stream_qos
-from rq_learning.nodes.graph import Graph
 from rq_learning.nodes.outputs import output_class
-from rq_learning.nodes.parameters import GuardSettings, LearnerSettings
 
-_TEXT = "std_msgs/msg/String"
 _QUEUE = 1000
 
 
 class Recorder:
-    """Records features, joint states, limits, faults and both kinds of command; not the images."""
+    """Records the task, features, joint states, limits, faults and commands; not the images."""
 
     def __init__(self, write: Callable[[str, str, int, bytes], None]) -> None:
         """`write` takes the topic, the type's name, the time [ns] and the serialised message."""
@@ -36,7 +33,6 @@ class Recorder:
         """Subscribe with `node`."""
         guard = graph.settings(GuardSettings)
         self._lock_step = guard.lock_step
-        self._record_settings(node, graph.settings(LearnerSettings))
         ours = stream_qos(guard.lock_step, _QUEUE)
         drivers = QoSProfile(depth=_QUEUE, reliability=ReliabilityPolicy.BEST_EFFORT)
         self._record(node, JointState, topics.FEATURES, ours)
@@ -45,15 +41,9 @@ class Recorder:
             node, JointState, guard.joint_states_topic, ours if guard.lock_step else drivers
         )
         self._record(node, DiagnosticStatus, topics.FAULTS, QoSProfile(depth=_QUEUE))
+        self._record(node, String, topics.TASK, LATCHED)
         self._record(node, Float64MultiArray, topics.LIMITS, LATCHED)
         self._record(node, output_class(guard.interface).message_type, guard.driver_topic, ours)
-
-    def _record_settings(self, node: Node, learner: LearnerSettings) -> None:
-        """Note what a policy that learns from the bag holds for, and no topic tells."""
-        types = get_typestore(Stores.ROS2_HUMBLE)
-        text = json.dumps({"period": learner.period, "half_view": learner.half_view})
-        data = bytes(types.serialize_cdr(types.types[_TEXT](text), _TEXT))
-        self._write(node.resolve_topic_name("tracking/settings"), _TEXT, self._now(), data)
 
     def _record(self, node: Node, kind: Any, topic: str, qos: QoSProfile) -> None:
         name = node.resolve_topic_name(topic)

@@ -13,15 +13,17 @@ from std_msgs.msg import Float64MultiArray, Header, String
 from visualization_msgs.msg import Marker, MarkerArray
 
 from rq_learning.errors import InputError
-from rq_learning.nodes import messages, topics
+from rq_learning.graph import topics
+from rq_learning.graph.parameters import SimulatorSettings
+from rq_learning.nodes import messages
 from rq_learning.nodes.base import LATCHED, GraphNode, stream_qos
 from rq_learning.nodes.markers import marker
-from rq_learning.nodes.parameters import SimulatorSettings
 from rq_learning.nodes.process import run
-from rq_learning.scara.description import scara_urdf
-from rq_learning.scara.rig import BALL_RADIUS
-from rq_learning.scara.scene import Scene
-from rq_learning.scara.world import PHYSICS_STEP, World
+from rq_learning.robot.scara import scara_urdf
+from rq_learning.sim.camera import Camera
+from rq_learning.sim.rig import BALL_RADIUS
+from rq_learning.sim.scene import Scene
+from rq_learning.sim.world import PHYSICS_STEP, World
 
 _MARKER_PERIOD = 0.1  # [s]
 _TRAIL_POINTS = 150
@@ -36,8 +38,10 @@ class Simulator(GraphNode[SimulatorSettings]):
     def __init__(self) -> None:
         super().__init__("simulator", SimulatorSettings)
         settings = self.settings
-        world = World(settings, settings.image_size)
-        self._scene = Scene(world, settings, settings.seed)
+        self._world = World(settings, settings.image_size)
+        path_rng, rng = map(np.random.default_rng, np.random.SeedSequence(settings.seed).spawn(2))
+        self._scene = Scene(self._world, settings.period, path_rng, rng)
+        self._camera = Camera(self._world, self._scene, settings, rng)
         self._started = self._caught_up = time.monotonic()
         self._ball_waits = settings.simulated  # in a launched run, for the other nodes to start
         self._steps = 0
@@ -60,12 +64,12 @@ class Simulator(GraphNode[SimulatorSettings]):
             self.every(1 / settings.frame_rate, self._on_frame_time)
 
     def finish(self) -> None:
-        self._scene.world.close()
+        self._world.close()
 
     def _on_command(self, message: Float64MultiArray) -> None:
         velocities = np.array(message.data)
-        if velocities.shape != (2,) or not np.isfinite(velocities).all():
-            self.complain_once("Ignoring commands that are not two finite velocities")
+        if len(velocities) != len(self.settings.joints) or not np.isfinite(velocities).all():
+            self.complain_once("Ignoring commands without a finite velocity for each joint")
         elif not self.settings.lock_step:
             self._catch_up()
             self._ball_waits &= not velocities.any()
@@ -74,7 +78,7 @@ class Simulator(GraphNode[SimulatorSettings]):
             self._scene.command(velocities)
             # No command will answer a dropped frame, so that step goes by under the old one.
             while self._steps < (self.settings.steps or math.inf):
-                self._scene.advance(self.settings.period)
+                self._advance(self.settings.period)
                 if self._publish():
                     break
 
@@ -87,7 +91,11 @@ class Simulator(GraphNode[SimulatorSettings]):
         duration = (time.monotonic() - self._caught_up) // PHYSICS_STEP * PHYSICS_STEP
         self._caught_up += duration
         if duration and not self._ball_waits:
-            self._scene.advance(min(duration, _LONGEST_CATCH_UP))
+            self._advance(min(duration, _LONGEST_CATCH_UP))
+
+    def _advance(self, duration: float) -> None:
+        self._scene.advance(duration)
+        self._camera.advance(duration)
 
     def _publish(self) -> bool:
         """Publish the sensors and the ground truth. Return whether there was a frame."""
@@ -96,11 +104,11 @@ class Simulator(GraphNode[SimulatorSettings]):
         if self.settings.lock_step:
             stamp = messages.stamp_at(scene.time)
             self._ticks.publish(Clock(clock=stamp))
-        state = {"position": scene.world.joints, "velocity": scene.world.velocities}
+        state = {"position": self._world.joints, "velocity": self._world.velocities}
         self._joints.publish(messages.named_values(stamp, self.settings.joints, **state))
         truth = np.append(scene.tip, scene.target.position)
         self._truth.publish(messages.named_values(stamp, topics.GROUND_TRUTH_NAMES, position=truth))
-        frame = scene.frame()
+        frame = self._camera.frame()
         if frame is None:
             return False
         header = Header(stamp=stamp, frame_id=topics.OPTICAL_FRAME)

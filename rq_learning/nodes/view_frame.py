@@ -7,9 +7,9 @@ from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
 from rq_learning.errors import InputError
-from rq_learning.nodes import topics
+from rq_learning.graph import topics
+from rq_learning.graph.parameters import NodeSettings
 from rq_learning.nodes.base import LATCHED, GraphNode
-from rq_learning.nodes.parameters import NodeSettings
 from rq_learning.nodes.process import run
 from rq_learning.robot.urdf import link_parents
 

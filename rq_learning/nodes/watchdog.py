@@ -21,9 +21,9 @@ import rclpy
 from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.signals import SignalHandlerOptions
 
+from rq_learning.graph.udp_only import udp_environment
 from rq_learning.nodes.outputs import output_class
 from rq_learning.nodes.outputs.base import STOP_BURST
-from rq_learning.nodes.udp_only import udp_environment
 from rq_learning.signals import StopRequest
 
 _REPEAT_PERIOD = 0.02  # [s]

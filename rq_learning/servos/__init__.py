@@ -1,13 +1,22 @@
-"""Classical baselines, with the learners' `predict`, `act` and `observe`."""
+"""Classical baselines. They are controllers, as the learners are."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from rq_learning.servos.base import Servo
 from rq_learning.servos.calibrated import CalibratedServo, FeedForwardServo
 from rq_learning.servos.uncalibrated import UncalibratedServo
+from rq_learning.settings import field_types
+from rq_learning.sim.rig import Rig
+from rq_learning.tracking.task import Task
 
 SERVOS: dict[str, type[Servo[Any]]] = {
-    "servo": CalibratedServo,
-    "servo-ff": FeedForwardServo,
-    "servo-rls": UncalibratedServo,
+    kind.algorithm: kind for kind in (CalibratedServo, FeedForwardServo, UncalibratedServo)
 }
+
+
+def make_servo(name: str, task: Task, seed: int | None, options: Mapping[str, Any]) -> Servo[Any]:
+    """Return a servo. `options` mix its settings with its calibration, the fields of `Rig`."""
+    rig = {key: value for key, value in options.items() if key in field_types(Rig)}
+    own = {key: value for key, value in options.items() if key not in rig}
+    return SERVOS[name](task, Rig(**rig), seed, **own)

@@ -1,14 +1,17 @@
-"""Image-based visual servos that are given the true Jacobian."""
+"""Image-based visual servos that are given the SCARA's true Jacobian."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from rq_learning.arrays import Floats
-from rq_learning.scara import kinematics
-from rq_learning.scara.rig import Rig
 from rq_learning.servos.base import Servo
 from rq_learning.settings import Settings, setting
+from rq_learning.sim import kinematics
+from rq_learning.sim.rig import Rig
+
+# The feed-forward servo's memory: the target's position and step, and whether it has seen any.
+_TARGET, _STEP, _SEEN = slice(0, 2), slice(2, 4), 4
 
 
 # The defaults suit commands one step late, which a real arm is nearer to.
@@ -27,9 +30,9 @@ class FeedForwardSettings(Settings):
     feed_forward: float = setting(0.85, "Share of the target's last step that is added", 0, 2)
 
 
-def image_jacobian(rig: Rig, observation: Floats) -> Floats:
+def image_jacobian(rig: Rig, offset: Floats, joints: Floats) -> Floats:
     """Return ∂ΔP/∂(commanded angle) [m/rad], with the turn of a camera that rides on the arm."""
-    (x, y), joints = observation[:2], observation[2:]
+    x, y = offset
     jacobian = -kinematics.camera_from_base(rig, joints) @ kinematics.tip_jacobian(rig, joints)
     if not rig.overhead:
         jacobian += np.array([[-y], [x]]) * (-1.0 if rig.mirrored else 1.0)
@@ -39,32 +42,35 @@ def image_jacobian(rig: Rig, observation: Floats) -> Floats:
 class CalibratedServo(Servo[ServoSettings]):
     """θ̇ = −J⁻¹ · gain · ΔP / T."""
 
+    algorithm = "servo"
     settings_class = ServoSettings
 
-    def _command(self, memory: Floats, observation: Floats) -> Floats:
-        move = -self.settings.gain * observation[:2]
-        return self._velocities_for(image_jacobian(self.rig, observation), move)
+    def _command(self, memory: Floats, observation: Floats, probing: bool) -> Floats:
+        move = -self.settings.gain * self.task.offset(observation)
+        return self._velocities_for(image_jacobian(self.rig, *self.task.split(observation)), move)
 
 
 class FeedForwardServo(Servo[FeedForwardSettings]):
-    """θ̇ = −J⁻¹ · (gain · ΔP + feed_forward · the target's last step) / T.
+    """θ̇ = −J⁻¹ · (gain · ΔP + feed_forward · the target's last step) / T, in the base's plane."""
 
-    It remembers the target's position and step in the base's plane, and whether it has seen any.
-    """
-
+    algorithm = "servo-ff"
     settings_class = FeedForwardSettings
 
     def _blank_memory(self) -> Floats:
-        return np.zeros(5)
+        return np.zeros(_SEEN + 1)
 
-    def _absorb(self, memory: Floats, observation: Floats) -> Floats:
-        offset, joints = observation[:2], observation[2:]
+    def _perceive(self, memory: Floats, observation: Floats) -> Floats:
+        offset, joints = self.task.split(observation)
         to_base = kinematics.camera_from_base(self.rig, joints).T
         target = kinematics.tip_position(self.rig, joints) + to_base @ offset
-        last_target, seen = memory[:2], memory[4]
+        last_target, seen = memory[_TARGET], memory[_SEEN]
         return np.concatenate([target, seen * (target - last_target), [1.0]])
 
-    def _command(self, memory: Floats, observation: Floats) -> Floats:
-        drift = kinematics.camera_from_base(self.rig, observation[2:]) @ memory[2:4]
-        move = -self.settings.gain * observation[:2] - self.settings.feed_forward * drift
-        return self._velocities_for(image_jacobian(self.rig, observation), move)
+    def _command(self, memory: Floats, observation: Floats, probing: bool) -> Floats:
+        drift = (
+            kinematics.camera_from_base(self.rig, self.task.split(observation)[1]) @ memory[_STEP]
+        )
+        move = (
+            -self.settings.gain * self.task.offset(observation) - self.settings.feed_forward * drift
+        )
+        return self._velocities_for(image_jacobian(self.rig, *self.task.split(observation)), move)

@@ -2,22 +2,28 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from rq_learning.arrays import Floats
-from rq_learning.servos.base import Servo, checked
+from rq_learning.arrays import Floats, NamedArrays
+from rq_learning.learners.controller import Step
+from rq_learning.servos.base import Servo
 from rq_learning.settings import Settings, setting
 
 PROBE_STEPS = 12  # one circle in joint space, which ends where it began
 PROBE_SPEED = 0.5  # of the top speed
 LEAST_INFORMATION = 1e-6  # [rad²] added each step, so that an arm at rest keeps its estimate
 
-# The memory: observations so far, the last one, its change, then the estimator.
-_COUNT, _LAST, _CHANGE = 0, slice(1, 5), slice(5, 9)
-_JACOBIAN, _INFORMATION = slice(9, 13), slice(13, 17)
+
+class _Memory(NamedTuple):
+    """Views of the flat memory: the observations so far, the last, its change, and the fit."""
+
+    seen: Floats
+    last: Floats
+    change: Floats
+    jacobian: Floats
+    information: Floats
 
 
 @dataclass(frozen=True)
@@ -36,51 +42,60 @@ class UncalibratedServo(Servo[UncalibratedSettings]):
     its `state`, from what `observe` has found.
     """
 
+    algorithm = "servo-rls"
     settings_class = UncalibratedSettings
 
     def _build(self) -> None:
-        self._memory = np.zeros(_INFORMATION.stop)
+        features, joints = len(self.task.features), len(self.task.axes)
+        self._shapes = [(1,), *[(features + joints,)] * 2, (features, joints), (joints, joints)]
+        self._ends = np.cumsum([math.prod(shape) for shape in self._shapes])
+        self._memory = np.zeros(self._ends[-1])
         self._probe_phase = self.rng.uniform(0, math.tau)
         # For each motor, Σ turn · command: its sign tells which way the motor runs.
-        self._agreement = np.zeros(2)
+        self._agreement = np.zeros(joints)
 
-    def act(self, observation: ArrayLike) -> Any:
-        if self.num_timesteps >= PROBE_STEPS:
-            return super().act(observation)
-        phase = self._probe_phase + math.tau * self.num_timesteps / PROBE_STEPS
-        circle = np.array([math.cos(phase), math.sin(phase)])
-        return self._limited(PROBE_SPEED * self.action_space.high * circle)
-
-    def observe(
-        self,
-        observation: ArrayLike,
-        action: Any,
-        reward: float,
-        next_observation: ArrayLike,
-        terminated: bool = False,
-        truncated: bool = False,
-    ) -> None:
-        self._agreement += (checked(next_observation) - checked(observation))[2:] * action
-        super().observe(observation, action, reward, next_observation, terminated, truncated)
+    def _parts(self, memory: Floats) -> _Memory:
+        flat = np.split(memory, self._ends[:-1])
+        return _Memory(*map(np.reshape, flat, self._shapes))
 
     def _blank_memory(self) -> Floats:
         memory = self._memory.copy()
-        memory[: _JACOBIAN.start] = 0
+        parts = self._parts(memory)
+        parts.seen[:] = parts.last[:] = parts.change[:] = 0
         return memory
 
-    def _absorb(self, memory: Floats, observation: Floats) -> Floats:
-        new = memory.copy()
-        new[_COUNT] += 1
-        new[_LAST], new[_CHANGE] = observation, observation - memory[_LAST]
-        if memory[_COUNT] >= 2:
-            second_difference = new[_CHANGE] - memory[_CHANGE]
-            shift, turn = second_difference[:2], second_difference[2:]
-            jacobian, information = new[_JACOBIAN].reshape(2, 2), new[_INFORMATION].reshape(2, 2)
+    def _perceive(self, memory: Floats, observation: Floats) -> Floats:
+        updated = memory.copy()
+        old, (seen, last, change, jacobian, information) = (
+            self._parts(memory),
+            self._parts(updated),
+        )
+        seen += 1
+        last[:], change[:] = observation, observation - old.last
+        if old.seen[0] >= 2:
+            shift, turn = self.task.split(change - old.change)
             information *= 1 - self.settings.forgetting
-            information += np.outer(turn, turn) + LEAST_INFORMATION * np.eye(2)
+            information += np.outer(turn, turn) + LEAST_INFORMATION * np.eye(len(turn))
             jacobian += np.outer(shift - jacobian @ turn, np.linalg.solve(information, turn))
-        return new
+        return updated
 
-    def _command(self, memory: Floats, observation: Floats) -> Floats:
-        jacobian = memory[_JACOBIAN].reshape(2, 2) * np.sign(self._agreement)
-        return self._velocities_for(jacobian, -self.settings.gain * observation[:2])
+    def _update(self, step: Step, memory: Floats) -> None:
+        self._agreement += (
+            self.task.split(step.next_observation - step.observation)[1] * step.action
+        )
+
+    def _command(self, memory: Floats, observation: Floats, probing: bool) -> Floats:
+        if probing and self.num_timesteps < PROBE_STEPS:
+            # Each pair of joints goes round its circle once more than the pair before.
+            phase = self._probe_phase + math.tau * self.num_timesteps / PROBE_STEPS
+            pair, second = np.divmod(np.arange(len(self.task.axes)), 2)
+            circles = np.where(second, np.sin((pair + 1) * phase), np.cos((pair + 1) * phase))
+            return PROBE_SPEED * self.task.limits.velocity.astype(np.float32) * circles
+        jacobian = self._parts(memory).jacobian * np.sign(self._agreement)
+        return self._velocities_for(jacobian, -self.settings.gain * self.task.offset(observation))
+
+    def _arrays(self) -> NamedArrays:
+        return {"memory": self._memory, "agreement": self._agreement}
+
+    def _restore(self, arrays: NamedArrays) -> None:
+        self._memory, self._agreement = arrays["memory"], arrays["agreement"]

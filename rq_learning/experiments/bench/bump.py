@@ -9,9 +9,9 @@ from rq_learning.experiments.bench import servo_tuning
 from rq_learning.experiments.bench.contenders import LABELS, OURS, Contender
 from rq_learning.experiments.bench.race import first_passing
 from rq_learning.experiments.bench.rigs import Options
-from rq_learning.experiments.evaluation import EPISODES, tracking_score, tracks_within
 from rq_learning.experiments.sweep import Sweep
-from rq_learning.scara.task import TRACKING
+from rq_learning.runs.evaluation import EPISODES, tracking_score, tracks_within
+from rq_learning.tracking.task import TRACKING
 
 RECOVERED_MM = 7
 CHECKPOINTS = (1, 5, 10, 15, 20, 30, 50, 75, 100, 150, 200)

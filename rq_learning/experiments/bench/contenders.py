@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 
 from rq_learning.experiments.bench.rigs import Options
-from rq_learning.learners.catalogue import ALGORITHMS, learner_class
-from rq_learning.scara.task import GOAL, TRACKING
+from rq_learning.learners.catalogue import ALGORITHMS, create
 from rq_learning.servos import SERVOS
+from rq_learning.tracking.task import TRACKING
 
 OURS = "cq-plan"
 LABELS = {
@@ -66,10 +66,12 @@ class Contender:
         started = time.process_time()
         self.policy: Any
         if name in SERVOS:
-            self.policy = _DrivenServo(name, self.env, seed, settings)
+            tracking: Any = self.env.unwrapped  # it is calibrated to the rig as that is now
+            self.policy = SERVOS[name](tracking.task, tracking.rig, seed, **settings)
+            self.policy.set_env(self.env)
         elif name in ALGORITHMS:
-            goal: Options = {"goal": GOAL} if (name, env_id) == (OURS, TRACKING) else {}
-            self.policy = learner_class(name)(self.env, seed=seed, **goal | settings)
+            goal = self.env.get_wrapper_attr("task").goal if env_id == TRACKING else None
+            self.policy = create(name, self.env, seed, settings, goal)
         else:
             from rq_learning.experiments.bench import deep  # an optional extra, and slow to load
 
@@ -108,21 +110,3 @@ class _Counted(gym.Wrapper[Any, Any, Any, Any]):
         self.steps += 1
         self.terminations += outcome[2]
         return outcome
-
-
-class _DrivenServo:
-    """Gives a servo the learners' `learn`. It is calibrated to the rig as that is at the start."""
-
-    def __init__(self, name: str, env: gym.Env[Any, Any], seed: int, settings: Options) -> None:
-        tracking: Any = env.unwrapped
-        self._servo = SERVOS[name](tracking.action_space, tracking.rig, seed=seed, **settings)
-        self.predict = self._servo.predict
-        self._env = env
-        self._observation = env.reset(seed=int(self._servo.rng.integers(2**63)))[0]
-
-    def learn(self, steps: int) -> None:
-        for _ in range(steps):
-            action = self._servo.act(self._observation)
-            after, reward, lost, truncated, _ = self._env.step(action)
-            self._servo.observe(self._observation, action, float(reward), after, lost, truncated)
-            self._observation = self._env.reset()[0] if lost or truncated else after

@@ -21,7 +21,7 @@ from rq_learning.experiments.sweep import Sweep
 from rq_learning.learners.base import Learner
 from rq_learning.learners.catalogue import ALGORITHMS, load
 from rq_learning.learners.spaces import Spaces
-from rq_learning.scara.task import TRACKING
+from rq_learning.tracking.task import TRACKING
 
 BATCH = 100
 START_UPS = {

@@ -12,10 +12,11 @@ from rq_learning.experiments import report
 from rq_learning.experiments.bench import servo_tuning
 from rq_learning.experiments.bench.contenders import DEEP, LABELS, OURS, Contender, deep_available
 from rq_learning.experiments.bench.rigs import Options
-from rq_learning.experiments.evaluation import EPISODES, tracking_score
 from rq_learning.experiments.sweep import Sweep
-from rq_learning.scara.task import TRACKING
+from rq_learning.runs.evaluation import EPISODES, tracking_score
+from rq_learning.runs.plots import figures
 from rq_learning.servos import SERVOS
+from rq_learning.tracking.task import TRACKING
 
 Curve = list[dict[str, Any]]
 
@@ -108,7 +109,7 @@ def _draw(folder: Path) -> None:
         forms = [name for name in errors if name in DEEP and DEEP[name].algorithm == algorithm]
         for name in sorted(forms, key=final.__getitem__)[1:]:
             del errors[name]
-    figure, (axes,) = report.new_figure(panel=(8.4, 4.4))
+    figure, (axes,) = figures.new_figure(panel=(8.4, 4.4))
     for name, by_steps in errors.items():
         label, runs = LABELS.get(name, name), np.transpose(list(by_steps.values()))
         if name in ("servo", "servo-ff"):
@@ -116,7 +117,7 @@ def _draw(folder: Path) -> None:
             axes.axhline(final[name], color="0.25", linestyle=style, linewidth=1.2, label=label)
         else:
             width = 2.6 if name == OURS else 1.4
-            report.draw_spread(axes, list(by_steps), runs, label, linewidth=width)
+            figures.draw_spread(axes, list(by_steps), runs, label, linewidth=width)
     axes.set(xscale="log", yscale="log", xlabel="training steps (10 a second)", ylabel="error [mm]")
     axes.set_yticks([4, 5, 7, 10, 20, 50, 100])
     for axis in (axes.xaxis, axes.yaxis):
@@ -124,4 +125,4 @@ def _draw(folder: Path) -> None:
         axis.set_minor_formatter(NullFormatter())
     axes.set_title("Tracking error while learning: median and quartiles over seeds", loc="left")
     axes.legend(frameon=False, fontsize=9, loc="upper right")
-    report.save_figure(figure, folder / "curves.png")
+    figures.save_figure(figure, folder / "curves.png")

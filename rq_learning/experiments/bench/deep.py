@@ -90,7 +90,9 @@ class ScaledView(gym.Wrapper[Any, Any, Any, Any]):
         observation, reward, terminated, truncated, info = self.env.step(action)
         before, self._last = self._last, self._scaled(observation)
         self._actions = np.vstack([action, self._actions])[:-1]
-        self._changes = np.vstack([(self._last - before)[:2], self._changes])[:-1]
+        self._changes = np.vstack(
+            [self.env.get_wrapper_attr("task").split(self._last - before)[0], self._changes]
+        )[:-1]
         return self._view(), reward, terminated, truncated, info
 
     def _scaled(self, observation: Floats) -> Floats:

@@ -17,8 +17,8 @@ from rq_learning.experiments.bench.contenders import (
     warm_up,
 )
 from rq_learning.experiments.bench.race import first_passing, times_ours
-from rq_learning.experiments.evaluation import EPISODES, episode_returns
 from rq_learning.experiments.sweep import Sweep
+from rq_learning.runs.evaluation import EPISODES, episode_returns
 
 PENDULUM = "Pendulum-v1"
 PENDULUM_THRESHOLD = -200

@@ -17,9 +17,9 @@ from rq_learning.experiments.bench.contenders import (
     warm_up,
 )
 from rq_learning.experiments.bench.rigs import NOMINAL, RANDOM, Options, rig_options
-from rq_learning.experiments.evaluation import EPISODES, tracks_within
 from rq_learning.experiments.sweep import Sweep
-from rq_learning.scara.task import TRACKING
+from rq_learning.runs.evaluation import EPISODES, tracks_within
+from rq_learning.tracking.task import TRACKING
 
 THRESHOLD_MM = 10
 DEEP_SEEDS = 10

@@ -7,9 +7,9 @@ from scipy.optimize import minimize
 from rq_learning.arrays import Floats
 from rq_learning.experiments.bench.contenders import Contender
 from rq_learning.experiments.bench.rigs import Options
-from rq_learning.experiments.evaluation import tracking_score
 from rq_learning.experiments.sweep import Sweep
-from rq_learning.scara.task import TRACKING
+from rq_learning.runs.evaluation import tracking_score
+from rq_learning.tracking.task import TRACKING
 
 WARM_UP_STEPS = 100  # in which the uncalibrated servo finds its Jacobian
 

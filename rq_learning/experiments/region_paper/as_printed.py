@@ -3,12 +3,12 @@
 import numpy as np
 
 from rq_learning.arrays import Floats
-from rq_learning.learners import triangles as model
-from rq_learning.learners.base import Step
-from rq_learning.learners.cluster_q import PROBE_TOLERANCE, ClusterQ
-from rq_learning.learners.region_q import RegionQ
-from rq_learning.learners.replay import Batch
-from rq_learning.learners.state_clustering import StateClusters
+from rq_learning.learners.controller import Step
+from rq_learning.learners.region import triangles as model
+from rq_learning.learners.region.cluster_q import PROBE_TOLERANCE, ClusterQ
+from rq_learning.learners.region.region_q import RegionQ
+from rq_learning.learners.region.replay import Batch
+from rq_learning.learners.region.state_clustering import StateClusters
 from rq_learning.regions.effect import effect
 
 

@@ -10,10 +10,11 @@ from matplotlib.patches import Circle
 
 from rq_learning.envs.navigation import NavigationSettings
 from rq_learning.experiments import report
-from rq_learning.experiments.evaluation import play
 from rq_learning.experiments.region_paper.runs import NAVIGATION, learn_episode
 from rq_learning.experiments.sweep import Sweep
-from rq_learning.learners.cluster_q import ClusterQ
+from rq_learning.learners.region.cluster_q import ClusterQ
+from rq_learning.runs.evaluation import play
+from rq_learning.runs.plots import figures
 
 EPISODES = (1, 5, 30, 50)
 CLAIMS = {30: "most clusters are found", 50: "the actions are optimal"}
@@ -24,10 +25,10 @@ ARROW_SPACING = 25
 def growing_clusters(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
     """Count the clusters of every seed, and draw the first seed's. A quick run is the same."""
     runs = sweep.map(snapshots, [{"seed": seed} for seed in seeds], "clusters")
-    figure, panels = report.new_figure(1, len(EPISODES), panel=(2.9, 3.2))
+    figure, panels = figures.new_figure(1, len(EPISODES), panel=(2.9, 3.2))
     for axes, snapshot in zip(panels, runs[0], strict=True):
         _draw(axes, snapshot)
-    report.save_figure(figure, sweep.folder / "clusters.png")
+    figures.save_figure(figure, sweep.folder / "clusters.png")
     rows = [
         {
             "seed": seed,
@@ -80,7 +81,7 @@ def _draw(axes: Axes, snapshot: dict[str, Any]) -> None:
     for index, vertices in enumerate(map(np.array, snapshot["clusters"])):
         offsets = vertices - vertices.mean(axis=0)
         outline = vertices[np.arctan2(offsets[:, 1], offsets[:, 0]).argsort()].T
-        colour = report.COLOURS[index % len(report.COLOURS)]
+        colour = figures.COLOURS[index % len(figures.COLOURS)]
         axes.fill(*outline, color=colour, alpha=0.35)
         axes.plot(*outline, "o", color=colour, markersize=3)
     axes.plot(*np.transpose(snapshot["path"]), color="black", linewidth=1.2)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from rq_learning.experiments import report
-from rq_learning.experiments.evaluation import EPISODES
 from rq_learning.experiments.region_paper.runs import drawn_task, navigation_run, tracking_run
 from rq_learning.experiments.region_paper.variants import DEPARTURES
 from rq_learning.experiments.sweep import Sweep
+from rq_learning.runs.evaluation import EPISODES
 
 # Navigation's deadline [episodes], tracking's training steps and its scored episodes.
 SIZES, QUICK_SIZES = (50, 5000, EPISODES), (2, 200, 1)

@@ -9,6 +9,7 @@ from rq_learning.experiments import report
 from rq_learning.experiments.region_paper.runs import drawn_task, navigation_run
 from rq_learning.experiments.region_paper.variants import CONTENDERS
 from rq_learning.experiments.sweep import Sweep
+from rq_learning.runs.plots import figures
 
 PAPER_TASK = "The paper's"
 CLAIMS = {"Q, paper-like": 400, "ClusterQ": 50}  # episodes, on the paper's task
@@ -75,11 +76,11 @@ def _summary(rows: Sequence[report.Row]) -> report.Row:
 
 
 def _draw(curves: Sequence[report.Row], path: Path) -> None:
-    figure, (axes,) = report.new_figure(panel=(7.2, 3.8))
+    figure, (axes,) = figures.new_figure(panel=(7.2, 3.8))
     for (learner,), rows in report.grouped(curves, "learner").items():
         runs = [[row["steps"] for row in run] for run in report.grouped(rows, "seed").values()]
         episodes = min(map(len, runs))
-        report.draw_spread(
+        figures.draw_spread(
             axes, range(1, episodes + 1), [run[:episodes] for run in runs], learner, linewidth=1.3
         )
     fewest = NavigationSettings().fewest_steps()
@@ -88,4 +89,4 @@ def _draw(curves: Sequence[report.Row], path: Path) -> None:
     axes.xaxis.set_major_formatter("{x:g}")
     axes.set_title("Navigation from (50, 50) to (350, 350): median and quartiles", loc="left")
     axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
-    report.save_figure(figure, path)
+    figures.save_figure(figure, path)

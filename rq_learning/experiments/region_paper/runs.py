@@ -8,11 +8,11 @@ import gymnasium as gym
 import numpy as np
 
 from rq_learning.envs.navigation import NavigationSettings
-from rq_learning.experiments.evaluation import FIRST_SEED, play, tracking_score
 from rq_learning.experiments.region_paper.variants import make_learner
-from rq_learning.learners.base import Learner, Step
-from rq_learning.scara.kinematics import tip_position
-from rq_learning.scara.task import TRACKING
+from rq_learning.learners.base import Learner
+from rq_learning.learners.controller import Step
+from rq_learning.runs.evaluation import FIRST_SEED, play, tracking_score
+from rq_learning.tracking.task import TRACKING
 
 NAVIGATION = "rq_learning/Navigation-v0"
 EPISODE_STEPS = 300
@@ -83,8 +83,7 @@ def tracking_run(
         scores.append({"steps": mark, **score._asdict(), "vertices": _vertex_count(learner)})
     world: Any = trial.unwrapped
     trail = [
-        (world.target.position, tip_position(world.rig, world.arm.joints))
-        for _ in play(learner, trial, FIRST_SEED)
+        (world.scene.target.position, world.scene.tip) for _ in play(learner, trial, FIRST_SEED)
     ]
     return {"scores": scores, "trail": trail}
 

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from rq_learning.experiments import report
-from rq_learning.experiments.evaluation import EPISODES
 from rq_learning.experiments.region_paper.runs import tracking_run
 from rq_learning.experiments.sweep import Sweep
-from rq_learning.scara.rig import CONTROL_PERIOD
+from rq_learning.runs.evaluation import EPISODES
+from rq_learning.runs.plots import figures
+from rq_learning.tracking.task import CONTROL_PERIOD
 
 LEARNERS = ("RegionQ", "ClusterQ")
 # The paper's captions and text disagree on the order; this is the text's.
@@ -90,22 +91,22 @@ def _draw(
     marks: Sequence[int],
     path: Path,
 ) -> None:
-    figure, panels = report.new_figure(2, len(trails), panel=(3.5, 2.9))
+    figure, panels = figures.new_figure(2, len(trails), panel=(3.5, 2.9))
     for column, (rig, trail) in enumerate(trails.items()):
         curve, plan = panels[column], panels[column + len(trails)]
         for learner in LEARNERS:
             errors = [[score["error_mm"] for score in run] for run in groups[rig, learner]]
-            report.draw_spread(curve, marks, errors, learner)
+            figures.draw_spread(curve, marks, errors, learner)
         curve.axhline(GOOD_ERROR_MM, color="0.3", linestyle=":", linewidth=1)
         curve.set(xscale="log", xlabel="Training steps", ylabel="Error [mm]", ylim=(0, 100))
         curve.xaxis.set_major_formatter("{x:,.0f}")
         curve.set_title(f"{rig} a step", loc="left")
         target, tip = np.transpose(trail, (1, 2, 0))
         plan.plot(*target, color="0.25", linewidth=2, label="Target")
-        plan.plot(*tip, color=report.COLOURS[1], linewidth=1, label="Tip, ClusterQ")
+        plan.plot(*tip, color=figures.COLOURS[1], linewidth=1, label="Tip, ClusterQ")
         plan.set(xlabel="x [m]", ylabel="y [m]")
         plan.set_aspect("equal", "datalim")
         plan.locator_params(nbins=4)
     panels[0].legend(frameon=False)
     panels[len(trails)].legend(frameon=False)
-    report.save_figure(figure, path)
+    figures.save_figure(figure, path)

@@ -7,10 +7,10 @@ import gymnasium as gym
 
 from rq_learning.experiments.region_paper import as_printed as printed
 from rq_learning.learners.base import Learner
-from rq_learning.learners.cluster_q import ClusterQ
-from rq_learning.learners.planning_cluster_q import PlanningClusterQ
-from rq_learning.learners.region_q import RegionQ
-from rq_learning.learners.tabular_q import TabularQ
+from rq_learning.learners.planning.planning_cluster_q import PlanningClusterQ
+from rq_learning.learners.region.cluster_q import ClusterQ
+from rq_learning.learners.region.region_q import RegionQ
+from rq_learning.learners.tabular.tabular_q import TabularQ
 
 
 class Variant(NamedTuple):

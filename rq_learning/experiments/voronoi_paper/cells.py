@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 from rq_learning.experiments import report
 from rq_learning.experiments.sweep import Sweep
 from rq_learning.experiments.voronoi_paper.feeding_runs import feeding_learner
+from rq_learning.runs.plots import figures
 
 STEPS, PIXELS = 300_000, 300
 FARTHEST = 105  # the corner opposite the area
@@ -39,7 +40,7 @@ def cells(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
     steps, pixels = (1000, 20) if quick else (STEPS, PIXELS)
     shared = {"seed": seeds[0], "steps": steps, "pixels": pixels}
     results = sweep.map(cells_run, [{"settings": s, **shared} for s in KINDS.values()], "cells")
-    figure, all_axes = report.new_figure(1, len(KINDS), (3.9, 3.9))
+    figure, all_axes = figures.new_figure(1, len(KINDS), (3.9, 3.9))
     rows = []
     for axes, kind, result in zip(all_axes, KINDS, results, strict=True):
         _draw(axes, *(np.array(result[part]) for part in ("centres", "elements", "actions")))
@@ -48,7 +49,7 @@ def cells(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
     all_axes[0].set_ylabel("Bearing of the area [°]")
     keys = [Patch(color=colour, label=action) for action, colour in ACTIONS.items()]
     all_axes[-1].legend(handles=keys, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    report.save_figure(figure, sweep.folder / "voronoi-cells.png")
+    figures.save_figure(figure, sweep.folder / "voronoi-cells.png")
     report.write_csv(sweep.folder / "voronoi-cells.csv", rows)
     groups = report.grouped(rows, "kind")
     return report.markdown_table([{"Kind": k, "Elements": len(g)} for (k,), g in groups.items()])

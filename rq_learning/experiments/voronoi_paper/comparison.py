@@ -13,6 +13,7 @@ from rq_learning.experiments.voronoi_paper.feeding_runs import (
     feeding_run,
     scripted_run,
 )
+from rq_learning.runs.plots import figures
 
 PERIOD, QUICK_PERIOD = 100_000, 100  # [steps]
 ADAPTIVE = Entrant("VQE, adaptive", "vqe", {})
@@ -20,12 +21,12 @@ SCRIPTED = "Go to the nearest area"
 # The paper gives neither the discount nor the step size; tables and fixed radii share these.
 PLAIN = {"gamma": 0.9, "step_size": 0.1}
 STYLES: dict[str, dict[str, Any]] = {
-    ADAPTIVE.label: {"color": report.COLOURS[0], "linewidth": 2.4},
-    "VQE, fixed radius": {"color": report.COLOURS[5]},
-    "Rectangular elements": {"color": report.COLOURS[2]},
-    "Table, tuned": {"color": report.COLOURS[6]},
-    "Table, centred": {"color": report.COLOURS[1]},
-    "Table, edge ahead": {"color": report.COLOURS[4]},
+    ADAPTIVE.label: {"color": figures.COLOURS[0], "linewidth": 2.4},
+    "VQE, fixed radius": {"color": figures.COLOURS[5]},
+    "Rectangular elements": {"color": figures.COLOURS[2]},
+    "Table, tuned": {"color": figures.COLOURS[6]},
+    "Table, centred": {"color": figures.COLOURS[1]},
+    "Table, edge ahead": {"color": figures.COLOURS[4]},
 }
 
 
@@ -80,7 +81,7 @@ def scattered_areas(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
 def _compare(
     name: str, panels: list[tuple[int, Size]], sweep: Sweep, seeds: Sequence[int], quick: bool
 ) -> str:
-    figure, all_axes = report.new_figure(1, len(panels), (3.4 + 1.9 / len(panels), 3.7))
+    figure, all_axes = figures.new_figure(1, len(panels), (3.4 + 1.9 / len(panels), 3.7))
     rows: list[dict[str, Any]] = []
     fixtures: dict[int, list[dict[str, Any]]] = {}  # what stands in every panel of an arena
     for axes, (areas, size) in zip(all_axes, panels, strict=True):
@@ -95,7 +96,7 @@ def _compare(
             if label == SCRIPTED:
                 axes.axhline(np.median(rewards), color="black", ls=":", lw=1, label=label)
             else:
-                report.draw_spread(axes, range(1, PERIODS + 1), rewards, label, **STYLES[label])
+                figures.draw_spread(axes, range(1, PERIODS + 1), rewards, label, **STYLES[label])
         axes.set(
             title=f"{2 * areas} dimensions, {size.cells ** (2 * areas):,} states",
             xlabel=f"Period of {QUICK_PERIOD if quick else PERIOD:,} steps",
@@ -106,7 +107,7 @@ def _compare(
     all_axes[-1].legend(
         handles=lines.values(), bbox_to_anchor=(1, 1), loc="upper left", fontsize=9, frameon=False
     )
-    report.save_figure(figure, sweep.folder / f"{name}.png")
+    figures.save_figure(figure, sweep.folder / f"{name}.png")
     return _tabulate(name, rows, sweep)
 
 

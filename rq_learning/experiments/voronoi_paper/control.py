@@ -8,16 +8,17 @@ import gymnasium as gym
 import numpy as np
 
 from rq_learning.experiments import report
-from rq_learning.experiments.evaluation import (
+from rq_learning.experiments.sweep import Sweep
+from rq_learning.learners.voronoi.voronoi_q import VoronoiQ
+from rq_learning.runs.evaluation import (
     EPISODES,
     FIRST_SEED,
     episode_returns,
     play,
     tracking_score,
 )
-from rq_learning.experiments.sweep import Sweep
-from rq_learning.learners.voronoi_q import VoronoiQ
-from rq_learning.scara.task import TRACKING
+from rq_learning.runs.plots import figures
+from rq_learning.tracking.task import TRACKING
 
 CHECKS = 15
 
@@ -51,7 +52,7 @@ def control_run(
 
 def control_tasks(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
     """Three of Gymnasium's classic tasks, navigation and tracking."""
-    figure, all_axes = report.new_figure(1, len(TASKS), (2.6, 2.7))
+    figure, all_axes = figures.new_figure(1, len(TASKS), (2.6, 2.7))
     rows, table = [], []
     for axes, (env_id, target, steps, reach) in zip(all_axes, TASKS, strict=True):
         steps, episodes = (20 * CHECKS, 1) if quick else (steps, EPISODES)
@@ -75,12 +76,12 @@ def control_tasks(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
                 "Checks passed after a third": f"{passed[:, CHECKS // 3 :].mean():.0%}",
             }
         )
-        report.draw_spread(axes, checks / 1000, scores, name)
+        figures.draw_spread(axes, checks / 1000, scores, name)
         axes.axhline(target, color="black", ls=":", lw=1)
         axes.set(title=name, xlabel="Thousands of steps")
     all_axes[0].set_ylabel("Score of the greedy policy")
     report.write_csv(sweep.folder / "voronoi-control.csv", rows)
-    report.save_figure(figure, sweep.folder / "voronoi-control.png")
+    figures.save_figure(figure, sweep.folder / "voronoi-control.png")
     return report.markdown_table(table)
 
 

@@ -6,9 +6,10 @@ import gymnasium as gym
 import numpy as np
 
 from rq_learning.envs.feeding import FORWARD, LEFT, RIGHT
-from rq_learning.learners.base import Learner, Step
+from rq_learning.learners.base import Learner
 from rq_learning.learners.catalogue import learner_class
-from rq_learning.learners.tabular_q import TabularQ
+from rq_learning.learners.controller import Step
+from rq_learning.learners.tabular.tabular_q import TabularQ
 
 FEEDING = "rq_learning/Feeding-v0"
 PERIODS = 10

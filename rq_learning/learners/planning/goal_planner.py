@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from rq_learning.arrays import Floats, Indices, NamedArrays
-from rq_learning.learners.base import Step
+from rq_learning.learners.controller import Step
 from rq_learning.learners.planning.look_ahead import LocalModel, LookAhead
 from rq_learning.learners.planning.model_clusters import ModelClusters
 from rq_learning.learners.planning.options import PlanningSettings

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from rq_learning.arrays import Floats
-from rq_learning.learners.base import Step
+from rq_learning.learners.controller import Step
 from rq_learning.learners.planning.model_clusters import ModelClusters
 from rq_learning.learners.planning.options import PlanningSettings
 from rq_learning.learners.planning.outcome_models import OutcomeModels

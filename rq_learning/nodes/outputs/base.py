@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from rq_learning.arrays import Floats
+from rq_learning.graph.parameters import GuardSettings
 from rq_learning.nodes.base import GraphNode
 from rq_learning.nodes.controller_link import ControllerLink
 from rq_learning.nodes.joint_states import JointStates
 from rq_learning.nodes.messages import floats
-from rq_learning.nodes.parameters import GuardSettings
 from rq_learning.robot.axis import Axis
 from rq_learning.safety.drive_model import DriveModel
 from rq_learning.safety.fault import Fault

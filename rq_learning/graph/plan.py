@@ -1,0 +1,146 @@
+"""Which processes make up a run, with which arguments. `ros2 launch` and `track` share it."""
+
+import difflib
+import json
+import logging
+import os
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rq_learning.errors import InputError
+from rq_learning.graph.parameter_file import read_parameters
+from rq_learning.graph.parameters import (
+    NODE_SETTINGS,
+    GuardSettings,
+    LearnerSettings,
+    NodeSettings,
+    check_ros_name,
+    owners,
+)
+from rq_learning.settings import SettingsT, field_types, require_known
+
+PARTS = {
+    "all": ("simulator", "feature_extractor", "learner", "guard"),
+    "robot": ("simulator", "feature_extractor", "guard"),
+    "learner": ("learner",),
+}
+# Nodes end when the process with this id is no longer their parent.
+LAUNCHER_VARIABLE = "RQ_LEARNING_LAUNCHER"
+# These describe real hardware. Left in force, they could wire a simulated run to it.
+_HARDWARE = (
+    "joints",
+    "joint_states_topic",
+    "image_topic",
+    "interface",
+    "command_topic",
+    "controller_joints",
+    "prismatic_joints",
+    "description_topic",
+    "marker_frame",
+    "target",
+    "hue",
+)
+
+
+@dataclass(frozen=True)
+class Graph:
+    """A checked plan of a run."""
+
+    namespace: str
+    part: str
+    values: Mapping[str, Any]
+
+    @property
+    def nodes(self) -> list[str]:
+        return [
+            node for node in PARTS[self.part] if self.values["simulated"] or node != "simulator"
+        ]
+
+    def settings(self, group: type[SettingsT]) -> SettingsT:
+        """Return the run's values for one group of settings."""
+        return group(**{k: v for k, v in self.values.items() if k in field_types(group)})
+
+    def parameter_arguments(self, node: str) -> list[str]:
+        """Return the ROS arguments that give a node its parameters."""
+        settings = self.settings(NODE_SETTINGS[node])
+        arguments = []
+        for name, given in self.values.items():
+            if hasattr(settings, name) or name == "use_sim_time":
+                value = json.dumps(getattr(settings, name, given), ensure_ascii=False)
+                arguments += ["-p", f"{name}:={value}"]
+        return arguments
+
+
+def plan_graph(
+    sim: bool = True,
+    params: Path | None = None,
+    namespace: str = "",
+    part: str = "all",
+    **overrides: Any,
+) -> Graph:
+    """Check a run before anything starts. `overrides` are parameters; None leaves one alone.
+
+    A simulated run lives in its own namespace below `namespace`, so that it shares no topic with a
+    real arm: `sim`, or in lock step `sim_<process id>`, so that several can run at once.
+    """
+    require_known(part, PARTS, "part")
+    namespace = "/" + namespace.strip("/")
+    if namespace != "/":
+        check_ros_name("namespace", namespace)
+    values = {} if params is None else read_parameters(params, namespace, sim)
+    values |= {name: value for name, value in overrides.items() if value is not None}
+    values |= {"simulated": sim, "enable": sim or values.get("enable", False)}
+    graph = Graph(namespace, part, values)
+    _check(graph)
+    if not sim:
+        return graph
+    unused = [name for name in _HARDWARE if _differs_from_default(graph, name)]
+    if unused:
+        logging.warning("The simulator ignores %s; is sim:=false missing?", ", ".join(unused))
+    values = {name: value for name, value in values.items() if name not in _HARDWARE}
+    sim_name = f"sim_{os.getpid()}" if values.get("lock_step") else "sim"
+    return Graph(f"{namespace.rstrip('/')}/{sim_name}", part, values)
+
+
+def refuse_stray_arguments(names: Iterable[str], known: Collection[str]) -> None:
+    """Refuse launch arguments that were meant for us; launch itself ignores unknown ones."""
+    for name in set(names) - set(known):
+        if owners(name.lower()) and name.lower() not in known:
+            raise InputError(f"{name} is not a launch argument; set it in the file given as params")
+        if difflib.get_close_matches(name.lower(), known, cutoff=0.7):
+            require_known(name, known, "launch argument")
+
+
+def node_environment() -> dict[str, str]:
+    """Return what a launcher adds to its nodes' environment."""
+    # The matrices are tiny, and BLAS's idle threads would spin on the other nodes' cores.
+    return {
+        LAUNCHER_VARIABLE: str(os.getpid()),
+        "OPENBLAS_NUM_THREADS": "1",
+        "OMP_NUM_THREADS": "1",
+    }
+
+
+def _check(graph: Graph) -> None:
+    for group in NODE_SETTINGS.values():
+        graph.settings(group)
+    if not isinstance(graph.values.get("use_sim_time", False), bool):
+        raise InputError("use_sim_time must be true or false")
+    guard, learner = graph.settings(GuardSettings), graph.settings(LearnerSettings)
+    if guard.timeout < 1.5 * learner.period and not guard.lock_step:
+        raise InputError(f"timeout must be 1.5 periods or more, not {guard.timeout:g} s")
+    if guard.enable and not guard.simulated and "guard" not in graph.nodes:
+        raise InputError("only the robot's part can be enabled: the guard runs there")
+    if guard.lock_step and graph.part != "all":
+        raise InputError("a run in lock step cannot be split into parts")
+    if "learner" in graph.nodes:
+        store = learner.policy_store()
+        if guard.simulated:
+            store.start(learner.task(guard.scara_limits().axes))
+
+
+def _differs_from_default(graph: Graph, name: str) -> bool:
+    groups: list[type[NodeSettings]] = [g for g in NODE_SETTINGS.values() if hasattr(g, name)]
+    return bool(getattr(graph.settings(groups[0]), name) != getattr(groups[0], name))

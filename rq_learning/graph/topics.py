@@ -1,0 +1,34 @@
+"""The graph's topics. All are relative, so that a namespace moves a whole graph."""
+
+CAMERA = "camera/image_raw"
+JOINT_STATES = "joint_states"
+DESCRIPTION = "robot_description"
+# Each value of `interface`, which names a module in nodes/outputs/, and its usual topic.
+COMMANDS = {
+    "velocity": "velocity_controller/commands",
+    "trajectory": "joint_trajectory_controller/joint_trajectory",
+}
+
+FEATURES = "tracking/features"
+JOINT_VELOCITIES = "tracking/joint_velocities"
+LIMITS = "tracking/limits"
+TASK = "tracking/task"
+HEARTBEATS = "tracking/heartbeats"
+FAULTS = "tracking/faults"
+DEBUG_IMAGE = "tracking/debug_image"
+POLICY_MARKERS = "tracking/markers"
+
+CLOCK = "clock"
+GROUND_TRUTH = "simulator/ground_truth"
+SCENE_MARKERS = "simulator/markers"
+
+TIP_NAMES, TARGET_NAMES = ("tip_x", "tip_y"), ("target_x", "target_y")
+GROUND_TRUTH_NAMES = (*TIP_NAMES, *TARGET_NAMES)
+OPTICAL_FRAME = "camera_optical_frame"
+# What the guard's heartbeat says.
+READY, WAITING, STOPPED = "ready", "waiting", "stopped"
+
+
+def view_frame(namespace: str) -> str:
+    """Return rviz's fixed frame for a real arm. All arms share one tree of transforms."""
+    return f"{namespace.strip('/')}/tracking_view".lstrip("/")

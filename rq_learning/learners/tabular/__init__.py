@@ -1,0 +1,1 @@
+"""Q-learning on a table: the papers' baseline."""

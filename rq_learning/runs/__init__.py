@@ -1,0 +1,1 @@
+"""What a run leaves: logs, bags, films, plots and scores."""

@@ -1,0 +1,1 @@
+"""Pictures of a saved policy and of a run's log."""

@@ -1,0 +1,1 @@
+"""The simulated world, alike for the env and the simulator node."""

@@ -1,0 +1,1 @@
+"""The tracking task and its control loop, without ROS."""

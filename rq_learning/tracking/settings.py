@@ -1,0 +1,65 @@
+"""The options of the control loop and of its policy."""
+
+from dataclasses import dataclass
+
+from rq_learning.settings import Settings, setting
+from rq_learning.tracking.search import REAL_EXTENT, SIMULATED_EXTENT
+from rq_learning.tracking.task import CONTROL_PERIOD
+from rq_learning.vision.features import View
+
+
+@dataclass(frozen=True)
+class Seed(Settings):
+    """What all that draws random numbers has."""
+
+    seed: int | None = setting(None, "Fixes the ball's path and the exploration", 0, 2**32 - 1)
+
+
+@dataclass(frozen=True)
+class Period(Settings):
+    """The pace of the control loop."""
+
+    period: float = setting(CONTROL_PERIOD, "Time between commands [s]", 0.02, 0.5)
+
+
+@dataclass(frozen=True)
+class TrackerSettings(Period, View):
+    """How the arm behaves around its learning."""
+
+    learning: bool = setting(True, "False runs the policy frozen, with no exploration")
+    gentle_steps: int = setting(
+        15, "Steps after each stop or pause over which the speed rises from 35% to full", 0, 10_000
+    )
+    search_radius: float | None = setting(
+        None,
+        f"How far the joints search from where the target was lost [rad, or tenths of a metre]; "
+        f"unset: {REAL_EXTENT[0]}, or {SIMULATED_EXTENT[0]} in simulation",
+        low=0,
+        high=7,
+    )
+    search_timeout: float | None = setting(
+        None,
+        f"When the search gives up [s]; unset: {REAL_EXTENT[1]:g}, or never in simulation",
+        low=0,
+        high=3600,
+    )
+
+    def search_extent(self, simulated: bool) -> tuple[float, float]:
+        """Return the search's radius [rad] and timeout [s]."""
+        radius, timeout = SIMULATED_EXTENT if simulated else REAL_EXTENT
+        return (
+            radius if self.search_radius is None else self.search_radius,
+            timeout if self.search_timeout is None else self.search_timeout,
+        )
+
+
+@dataclass(frozen=True)
+class PolicySettings(TrackerSettings, Seed):
+    """Which controller runs, and where its learning is kept."""
+
+    algorithm: str | None = setting(None, "The learner")
+    algorithm_options: tuple[str, ...] | None = setting(
+        None, "Settings of a new learner or servo, each as name=value"
+    )
+    policy: str | None = setting(None, "The policy file to resume from and save to")
+    save_period: float = setting(10.0, "Time between saves of the policy [s]", 0.1, 86_400)

@@ -1,0 +1,1 @@
+"""From a frame to the target's points, and from those to features."""

@@ -1,0 +1,201 @@
+"""The figures of the ROS graph in docs/results.md: `python test/graph/measure.py NAME [SEEDS]`."""
+
+import array
+import contextlib
+import itertools
+import os
+import random
+import signal
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import cv2
+import numpy as np
+import ros2_control
+from harness import Lab, read_log, wait_for_motion, wait_until
+from sensor_msgs.msg import Image, JointState
+from std_msgs.msg import Float64MultiArray
+
+from rq_learning.experiments.report import spread
+from rq_learning.sim.kinematics import joint_range
+
+FIRST_SEED = int(os.environ.get("FIRST_SEED", "1000"))  # tuning uses seeds below 100
+BALL_SPEED = 0.08  # [m/s], as in the task
+AT_ONCE = 3  # real-time runs
+
+
+def side_by_side(folder, seeds):
+    """Yield a few seeds at a time, each with a lab."""
+    for first in range(0, len(seeds), AT_ONCE):
+        with contextlib.ExitStack() as stack:
+            yield [(seed, stack.enter_context(Lab(folder))) for seed in seeds[first:][:AT_ONCE]]
+
+
+def lock_step(folder, seeds):
+    errors, speeds = [], []
+    for seed in seeds:
+        with Lab(folder) as lab:
+            run = lab.track("--fast", "--seed", seed, "--log", "run.csv")
+            assert run.wait() == 0, run.output
+        errors.append(read_log(folder / "run.csv")["error_mm"][500:].mean())
+        speeds.append(float(run.output.partition("Speed: ")[2].partition("×")[0]))
+    print(f"steps 500 to 1,000: {spread(errors)} mm at {spread(speeds, 0)}× real time")
+
+
+def real_time(folder, seeds):
+    errors = []
+    for labs in side_by_side(folder, seeds):
+        runs = [lab.track("--seed", s, "--steps", 1210, "--log", f"{s}.csv") for s, lab in labs]
+        time.sleep(100)
+        for (seed, _), run in zip(labs, runs, strict=True):
+            assert run.wait() == 0, run.output
+            log = read_log(folder / f"{seed}.csv")
+            errors.append(log["error_mm"][(log["time"] >= 60) & (log["time"] < 120)].mean())
+    print(f"second minute: {spread(errors)} mm")
+
+
+def mock(folder, seeds, acceleration="5", *lines):
+    """Score 45 to 60 s from scratch. `lines` are parameters such as `algorithm: servo-rls`."""
+    errors, parameters = [], "\n".join(lines)
+    arm_options = {
+        "kind": "trajectory" if "trajectory" in parameters else "velocity",
+        "acceleration": float(acceleration),
+    }
+    for labs in side_by_side(folder, seeds):
+        arms = [lab.arm(seed=seed, ball_speed=BALL_SPEED, **arm_options) for seed, lab in labs]
+        for seed, lab in labs:
+            lab.track_real("--enable", "--seed", seed, parameters=parameters)
+        wait_until(lambda arms=arms: all(arm.moved_at for arm in arms))
+        time.sleep(60)
+        errors += [
+            (arm.camera.mean_error_mm(5, 15), arm.camera.mean_error_mm(45, 60)) for arm in arms
+        ]
+    early, late = np.transpose(errors)
+    print(f"5 to 15 s: {spread(early)} mm; 45 to 60 s: {spread(late)} mm")
+
+
+def kills(folder, seeds):
+    """Kill or freeze one process, picked at random, at a random moment; once for each seed.
+
+    The time runs until the joints' speed is zero: on ros2_control's mock hardware where that is
+    installed, else at the mock arm.
+    """
+    times = {}
+    with ThreadPoolExecutor(2) as pool:
+        labs = [Lab(tempfile.mkdtemp(dir=folder)) for _ in range(2)]
+        for cause, took in itertools.chain(*pool.map(_kills, labs, (seeds[::2], seeds[1::2]))):
+            times.setdefault(cause, []).append(took)
+    for cause, each in sorted(times.items()):
+        print(f"{cause}: {len(each)} times, stopped after {spread(each, 3)} s")
+
+
+def _kills(lab, seeds):
+    results = []
+    with lab:
+        real = ros2_control.installed()
+        arm = ros2_control.RealControllers(lab, "velocity_controller") if real else lab.arm()
+        for seed in seeds:
+            rng, arm.camera.ball = random.Random(seed), None  # it is put back in view
+            run = lab.track_real("--enable")
+            wait_for_motion(arm)
+            victim, pid = rng.choice(
+                [*sorted(run.family().items()), *[("guard", run.family()["guard"])] * 2]
+            )
+            number = rng.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGSTOP])
+            time.sleep(rng.uniform(0, 0.4))
+            wait_until(lambda: arm.command.any())
+            started = time.monotonic()
+            os.kill(pid, number)
+            time.sleep(0.6)
+            results.append((f"{number.name} {victim}", arm.stop_time(started)))
+            run.close()
+    return results
+
+
+def soak(folder, seeds):
+    """Run 100,000 lock steps with dropped frames and occlusions, sampling memory and pace."""
+    (folder / "faults.yaml").write_text("dropped_frames: 0.05\nocclusions: 0.01\nimage_size: 64\n")
+    with Lab(folder) as lab:
+        options = ("--seed", seeds[0], "--params", "faults.yaml", "--log", "run.csv")
+        run, cpu, step = lab.track("--fast", "--steps", 100_000, *options), {}, 0
+        for mark in (*range(10_000, 100_000, 10_000), 99_000):
+            while (now := _logged_steps(folder / "run.csv")) < mark:
+                assert run.popen.poll() is None, run.output
+                time.sleep(1)
+            usage = {name: _usage(pid) for name, pid in run.family().items()}
+            for name, (seconds, megabytes) in usage.items():
+                pace, cpu[name] = 1000 * (seconds - cpu.get(name, 0)) / (now - step), seconds
+                print(f"{name} {pace:.2f} ms {megabytes:.0f} MB", end="; ")
+            print(f"at step {(step := now)}", flush=True)
+        assert run.wait() == 0, run.output
+    log = read_log(folder / "run.csv")
+    angles, (lower, upper) = np.c_[log["theta1"], log["theta2"]], joint_range()
+    print(
+        run.output,
+        f"closest to a limit: {np.minimum(angles - lower, upper - angles).min():.4f} rad",
+    )
+
+
+def _logged_steps(path):
+    with contextlib.suppress(OSError, ValueError, IndexError), path.open("rb") as file:
+        file.seek(-1000, os.SEEK_END)
+        return int(file.read().splitlines()[-2].partition(b",")[0])
+    return 0
+
+
+def _usage(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()
+    seconds = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return seconds, int(fields[21]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def latency(folder, seeds):
+    """Time each frame, from its publication to the learner's answer reaching the driver."""
+    for width, height in ((160, 120), (1280, 720)):
+        with Lab(folder) as lab:
+            delays = _frame_to_command(lab, width, height)
+        median, worst = np.percentile(delays, [50, 99])
+        print(f"{width}×{height}: median {median:.1f} ms, 99th percentile {worst:.1f} ms")
+
+
+def _frame_to_command(lab, width, height):
+    frames = lab.probe.create_publisher(Image, "camera/image_raw", 1)
+    joints = lab.probe.create_publisher(JointState, "joint_states", 1)
+    state = JointState(name=["joint1", "joint2"], position=[1.0, 1.0])
+    lab.probe.create_timer(0.02, lambda: joints.publish(state))
+    changes = []  # arrival time, command
+
+    def note(command):
+        if not changes or command.data != changes[-1][1]:
+            changes.append((time.monotonic(), command.data))
+
+    lab.probe.create_subscription(Float64MultiArray, "velocity_controller/commands", note, 10)
+    # Without a ramp, each answer is one change of the command.
+    lab.parameter_file.write_text(
+        "max_acceleration: 200\nlower_limits: [0, 0]\nupper_limits: [2, 2]\n"
+    )
+    lab.track("--no-sim", "--enable", "--params", lab.parameter_file)
+    rng, delays = np.random.default_rng(0), []
+    while len(delays) < 320:
+        rgb = np.full((height, width, 3), 150, np.uint8)
+        centre = (rng.uniform(0.4, 0.6, 2) * (width, height)).astype(int).tolist()
+        cv2.circle(rgb, centre, height // 15, (220, 20, 20), -1)
+        frame = Image(height=height, width=width, encoding="rgb8", step=3 * width)
+        frame.data = array.array("B", rgb.tobytes())
+        seen, sent = len(changes), time.monotonic()
+        frames.publish(frame)
+        time.sleep(0.1)
+        delays += [1000 * (arrival - sent) for arrival, _ in changes[seen:][:1]]
+    return delays[20:]
+
+
+if __name__ == "__main__":
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    name, count, *more = [*sys.argv[1:], "10"] if len(sys.argv) == 2 else sys.argv[1:]
+    measure = {each.__name__: each for each in (lock_step, real_time, mock, kills, soak, latency)}
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["ROS_HOME"] = scratch
+        measure[name](Path(scratch), range(FIRST_SEED, FIRST_SEED + int(count)), *more)
