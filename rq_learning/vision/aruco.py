@@ -32,6 +32,5 @@ class ArucoDetector:
             outlines, ids, _ = cv2.aruco.detectMarkers(grey, self._dictionary)  # type: ignore[attr-defined]
         for outline, found in zip(outlines, () if ids is None else np.ravel(ids), strict=True):
             if found == self._id:
-                corners = outline.reshape(4, 2).astype(np.float64)
-                return Detection(corners.mean(axis=0), corners)
+                return Detection.from_corners(outline.reshape(4, 2).astype(np.float64))
         return None

@@ -1,11 +1,15 @@
 """A patch of colour as the target."""
 
+import math
+
 import cv2
 import numpy as np
 
 from rq_learning.arrays import Pixels
 from rq_learning.vision.detection import Detection
 from rq_learning.vision.settings import DetectorSettings
+
+_ELONGATED = 0.25  # (a² − b²) / (a² + b²) for axes a and b: about 1.3 to 1
 
 
 class ColourDetector:
@@ -35,4 +39,13 @@ class ColourDetector:
         if area < max(4, self._min_area * mask.size):
             return None
         centre = np.array([left + moments["m10"] / area, top + moments["m01"] / area])
-        return Detection(centre, outline.reshape(-1, 2).astype(np.float64))
+        points = outline.reshape(-1, 2).astype(np.float64)
+        return Detection(centre, points, size=math.sqrt(area), angle=_long_axis(moments))
+
+
+def _long_axis(moments: dict[str, float]) -> float | None:
+    """Return the angle of a patch's long axis, or None if it is too round to have one."""
+    across, diagonal = moments["mu20"] - moments["mu02"], 2 * moments["mu11"]
+    if math.hypot(across, diagonal) < _ELONGATED * (moments["mu20"] + moments["mu02"]):
+        return None
+    return math.atan2(diagonal, across) / 2

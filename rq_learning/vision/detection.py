@@ -1,5 +1,6 @@
 """What a detector finds in an RGB frame, to a fraction of a pixel."""
 
+import math
 from pkgutil import resolve_name
 from typing import NamedTuple, Protocol
 
@@ -13,10 +14,30 @@ _OUTLINE_COLOUR = (0, 255, 0)
 
 
 class Detection(NamedTuple):
-    """The target's centre and outline, as (column, row) with pixel centres at whole numbers."""
+    """The target in a frame. Points are (column, row), with pixel centres at whole numbers.
+
+    `corners` are 4×2 in the target's own order, for markers, pictures and polygons. `size` is the
+    root of the area [pixels]. `angle` turns from the image's right towards its bottom [rad]: that
+    of the edge from corner 0 to corner 1, or without corners of the long axis, modulo π.
+    """
 
     centre: Floats
     outline: Floats
+    corners: Floats | None = None
+    size: float | None = None
+    angle: float | None = None
+
+    @classmethod
+    def from_corners(cls, corners: Floats) -> "Detection":
+        """Describe a flat target by the four corners of its outline."""
+        first, second, third, fourth = corners
+        (x1, y1), (x2, y2), (x3, y3) = third - first, fourth - second, second - first
+        twice_area = x1 * y2 - y1 * x2
+        # Under perspective the middle is where the diagonals cross, not the corners' mean.
+        share = (x3 * y2 - y3 * x2) / twice_area if twice_area else 0.5
+        right, down = second - first + third - fourth
+        size, angle = math.sqrt(abs(twice_area) / 2), math.atan2(down, right)
+        return cls(first + share * (third - first), corners, corners, size, angle)
 
 
 class Detector(Protocol):
