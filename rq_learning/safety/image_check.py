@@ -24,7 +24,7 @@ _SWAY_ROOM = 0.08  # [rad] of the tether
 _SWAY_FREQUENCIES = (1.3, 2.1)  # [Hz] of the first joint and the last
 _SWAY_TIMES = (1.5, 12.0)  # [s], the least and the most before a verdict
 _FAR = 0.4  # [half views] from the goal
-_STILL = (0.08, 0.25)  # [half views] that a still image wavers, with little noise and with much
+_STILL = (0.1, 0.25)  # [half views] that a still image wavers, with little noise and with much
 _LOOK_BACK = 2.0  # [s] of earlier evidence that counts for a far target
 _LONGEST_GAP = 0.35  # [s] that is bridged between two sightings
 
@@ -113,7 +113,7 @@ class ImageCheck:
             self._low, self._high = np.minimum(self._low, error), np.maximum(self._high, error)
             spread = (self._high - self._low).max()
             on_goal = spread > 0 and (self._low <= 0).all() and (self._high >= 0).all()
-            if not on_goal and spread < np.clip(2.5 * self._effect.roughness, *_STILL):
+            if not on_goal and spread < np.clip(4 * self._effect.roughness, *_STILL):
                 return
         self._still = _Doubt(self._joints, self._effect.row_count)
         self._low = self._high = error
@@ -148,7 +148,7 @@ class ImageCheck:
             elif (
                 self._swayed > _SWAY_TIMES[0 if verdict.absent else 1] and doubt.age >= self._swayed
             ):
-                self.fault = Fault(self._reason(), doubt.age + ROW_TIME)
+                self.fault = Fault(self._reason(), doubt.age + _LOOK_BACK)
 
     def _reason(self) -> str:
         assert self._still is not None

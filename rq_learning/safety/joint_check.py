@@ -5,8 +5,8 @@ from collections import deque
 import numpy as np
 from numpy.typing import NDArray
 
-from rq_learning.arrays import Floats
-from rq_learning.safety.drive_model import LONGEST_DELAY, SAMPLE_TIME, DriveModel
+from rq_learning.arrays import Floats, Indices
+from rq_learning.safety.drive_model import DEAD_BAND, LONGEST_DELAY, SAMPLE_TIME, DriveModel
 from rq_learning.safety.fault import Fault
 from rq_learning.safety.limits import BRAKING_SHARE
 
@@ -15,11 +15,12 @@ STALL_TRAVEL = 0.1  # [rad] of commanded travel that must show in the reading
 _HIGHEST_GAIN = 3.3  # joint speed per commanded speed, until the joint's own is known
 _GAIN_ALLOWANCE = 1.6  # over the joint's own
 _DELAY_ALLOWANCE = 4  # [samples] over the joint's own
+_HISTORY = LONGEST_DELAY + _DELAY_ALLOWANCE + 1
 _SLUGGISHNESS = 0.1  # [s]; a drive need not follow commands that reverse sooner
 _STALENESS = 0.25  # [s] that a reading may lag, and then catch up at once
 _CREEP = 0.01  # [rad/s] that a joint may drift
 _UNEXPLAINED_TRAVEL = 0.4  # [rad] by which a joint's direction must have shown
-_ONSET = 2.5  # [s] for which outside motion can hide among our own
+_ONSET = 5.0  # [s] for which outside motion can hide among our own
 _SIDES = np.array([[1.0], [-1.0]])  # rows: forward, backward
 
 
@@ -30,9 +31,9 @@ class JointCheck:
         self._drive = drive
         joints = len(position)
         self._last = np.array([np.zeros(joints), position])
-        self._commands = deque([np.zeros(joints)] * (LONGEST_DELAY + 2), LONGEST_DELAY + 2)
+        self._commands = deque([np.zeros(joints)] * _HISTORY, _HISTORY)
         self._sluggish = np.zeros(joints)
-        self._sluggish_travels = np.zeros((LONGEST_DELAY + _DELAY_ALLOWANCE + 1, joints))
+        self._sluggish_travels = np.zeros((_HISTORY, joints))
         self._still_for = np.zeros(joints, dtype=int)  # [samples]
         self._answered = np.zeros(joints, dtype=bool)
         self._owed = np.zeros((2, joints))  # highest and negated lowest travel while still
@@ -61,7 +62,7 @@ class JointCheck:
         travels[0] += SAMPLE_TIME * self._sluggish
         self._still_for = np.where(self._answered, 0, self._still_for + 1)
         self._answered[:] = False
-        delay = np.where(drive.known, drive.delay + _DELAY_ALLOWANCE, LONGEST_DELAY + 1)
+        delay = self._longest_delay()
         due = _SIDES * travels[delay, np.arange(len(delay))]
         self._owed = np.where(self._still_for > delay, np.maximum(self._owed, due), due)
         stalled = self._owed.sum(axis=0) > STALL_TRAVEL * drive.limits.scale
@@ -77,14 +78,16 @@ class JointCheck:
     def _outside_motion(self, moved: Floats) -> Fault | None:
         """Sum the motion beyond the envelope of recent commands, as in a CUSUM test."""
         drive, limits = self._drive, self._drive.limits
-        commands = drive.direction * np.array(self._commands)
+        recent = np.arange(len(self._commands))[::-1, None] <= self._longest_delay()
+        commands = recent * drive.direction * np.array(self._commands)
         pushed = np.array([commands.max(axis=0), -commands.min(axis=0)]).clip(0, None)
         pushed = np.where(
             drive.known, _GAIN_ALLOWANCE * drive.gain * pushed, _HIGHEST_GAIN * pushed.max(axis=0)
         )
         stopping_time = drive.gain * limits.velocity / (BRAKING_SHARE * limits.acceleration)
         coasting = np.exp(-SAMPLE_TIME / np.maximum(0.7 * stopping_time, 0.25))
-        self.envelope = np.maximum(pushed, coasting * self.envelope)
+        seen = _GAIN_ALLOWANCE * (_SIDES * drive.speed).clip(0, None) + DEAD_BAND * limits.scale
+        self.envelope = np.maximum(pushed, coasting * np.minimum(self.envelope, seen))
         explained = SAMPLE_TIME * (self.envelope + _CREEP * limits.scale)
         self._excess = np.maximum(
             self._excess + _SIDES * moved - explained, -_STALENESS * self.envelope
@@ -102,6 +105,11 @@ class JointCheck:
             "the arm, or the joint states are wrong",
             _ONSET + float(self._unexplained_for[outside].max()),
         )
+
+    def _longest_delay(self) -> Indices:
+        """Return how late [samples] each joint may answer."""
+        drive = self._drive
+        return np.where(drive.known, drive.delay + _DELAY_ALLOWANCE, LONGEST_DELAY + 1)
 
     def _names(self, which: NDArray[np.bool_]) -> str:
         axes = self._drive.limits.axes

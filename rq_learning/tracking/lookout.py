@@ -33,5 +33,8 @@ class Lookout:
             self.search = self._paused or new_search()
         elif self._paused is not None:
             self._followed_for += duration
-            if self._presence == _FULL and self._followed_for > min(self._paused.elapsed, _BRIEF):
+            self._paused.elapsed += duration
+            if self._presence == _FULL and self._followed_for > min(
+                self._paused.elapsed - self._followed_for, _BRIEF
+            ):
                 self._paused = None

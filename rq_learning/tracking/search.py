@@ -17,7 +17,7 @@ SIMULATED_EXTENT = (2.5, math.inf)
 _PURSUIT_TIME = 0.8  # [s]
 _STRAY = 0.1  # [rad] beyond the radius at which the search is called off
 _FOLLOWING_TIME = 0.3  # [s] in which the arm would close the gap to its point on the spiral
-_GOLDEN = (math.sqrt(5) - 1) / 2  # further pairs of joints turn at rates that never repeat
+_GOLDEN = (math.sqrt(5) + 1) / 2  # further pairs of joints turn at rates that never repeat
 
 
 class Search:

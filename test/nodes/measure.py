@@ -3,6 +3,7 @@
 import array
 import contextlib
 import itertools
+import math
 import os
 import random
 import signal
@@ -16,6 +17,7 @@ import cv2
 import numpy as np
 import ros2_control
 from harness import Lab, read_log, wait_for_motion, wait_until
+from mock_arm import SHOULDER
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import Float64MultiArray
 
@@ -77,39 +79,49 @@ def mock(folder, seeds, acceleration="5", *lines):
     print(f"5 to 15 s: {spread(early)} mm; 45 to 60 s: {spread(late)} mm")
 
 
-def kills(folder, seeds):
-    """Kill or freeze one process, picked at random, at a random moment; once for each seed.
+def kills(folder, seeds, victims="any"):
+    """Kill or freeze a process of a tracking run at a random moment; once for each seed.
 
-    The time runs until the joints' speed is zero: on ros2_control's mock hardware where that is
-    installed, else at the mock arm.
+    With `guard`, kill a guard that runs alone. The time runs until the joints' speed is zero: on
+    ros2_control's mock hardware where that is installed, else at the mock arm.
     """
-    times = {}
-    with ThreadPoolExecutor(2) as pool:
-        labs = [Lab(tempfile.mkdtemp(dir=folder)) for _ in range(2)]
-        for cause, took in itertools.chain(*pool.map(_kills, labs, (seeds[::2], seeds[1::2]))):
+    times, at_once = {}, AT_ONCE if victims == "guard" else 1
+    labs = [Lab(tempfile.mkdtemp(dir=folder)) for _ in range(at_once)]
+    shares = [seeds[first::at_once] for first in range(at_once)]
+    with ThreadPoolExecutor(at_once) as pool:
+        for cause, took in itertools.chain(*pool.map(_kills, labs, shares, [victims] * at_once)):
             times.setdefault(cause, []).append(took)
     for cause, each in sorted(times.items()):
         print(f"{cause}: {len(each)} times, stopped after {spread(each, 3)} s")
 
 
-def _kills(lab, seeds):
+def _kills(lab, seeds, victims):
     results = []
     with lab:
         real = ros2_control.installed()
         arm = ros2_control.RealControllers(lab, "velocity_controller") if real else lab.arm()
+        if victims == "guard":
+            first, wanted = lab.guard_alone([0.0, 0.0])
+            first.close()
+            arm.camera.tick = lambda *_: None
         for seed in seeds:
             rng, arm.camera.ball = random.Random(seed), None  # it is put back in view
-            run = lab.track_real("--enable")
+            if victims == "guard":
+                wanted.velocity = [math.copysign(0.3, 1.2 - arm.position[SHOULDER]), 0.0]
+                run = lab.node("guard", "joints:=[shoulder, elbow]", "enable:=true")
+            else:
+                run = lab.track_real("--enable")
             wait_for_motion(arm)
-            victim, pid = rng.choice(
-                [*sorted(run.family().items()), *[("guard", run.family()["guard"])] * 2]
-            )
-            number = rng.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGSTOP])
-            time.sleep(rng.uniform(0, 0.4))
+            victim, number = "guard", signal.SIGKILL
+            if victims != "guard":
+                victim = rng.choice(sorted(run.family()))
+                number = rng.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGSTOP])
+            pid = run.family()[victim]
+            time.sleep(rng.uniform(0, 0.3))
             wait_until(lambda: arm.command.any())
             started = time.monotonic()
             os.kill(pid, number)
-            time.sleep(0.6)
+            time.sleep(0.5)
             results.append((f"{number.name} {victim}", arm.stop_time(started)))
             run.close()
     return results

@@ -36,6 +36,16 @@ def urdf(extra=""):
     return f'<robot name="mock"><link name="base_link"/>{joints}{extra}</robot>'
 
 
+def stop_time(commands, since):
+    """Return how long after `since` the last motion was followed by a stop [s]."""
+    stopped_at = math.inf
+    for when, velocities in reversed(list(commands)):
+        if velocities.any():
+            break
+        stopped_at = when
+    return stopped_at - since
+
+
 class MockArm(Node):
     """Holds its last command for ever, dies of a wrong one, and shuffles its joint states.
 
@@ -94,11 +104,7 @@ class MockArm(Node):
         )
 
     def stop_time(self, since):
-        """Return how long after `since` the last motion was followed by a stop [s]."""
-        commands = list(self.commands)
-        last_moving = max(index for index, (_, each) in enumerate(commands) if each.any())
-        stopped = last_moving + 1 < len(commands)
-        return commands[last_moving + 1][0] - since if stopped else math.inf
+        return stop_time(self.commands, since)
 
     def _on_velocities(self, message):
         if len(message.data) != len(JOINTS) or not np.isfinite(message.data).all():

@@ -1,6 +1,5 @@
 """The real ros2_control on its own mock hardware, where it is installed, with our mock camera."""
 
-import math
 import shutil
 import subprocess
 import time
@@ -69,9 +68,7 @@ class RealControllers(Node):
         self._manage("control", "set_controller_state", controller, state)
 
     def stop_time(self, since):
-        moving = [index for index, (_, each) in enumerate(self.commands) if each.any()]
-        stopped = moving[-1] + 1 < len(self.commands)
-        return self.commands[moving[-1] + 1][0] - since if stopped else math.inf
+        return mock_arm.stop_time(self.commands, since)
 
     def _manage(self, *command):
         process = self._lab.start(

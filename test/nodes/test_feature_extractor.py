@@ -47,7 +47,7 @@ def test_bad_frames_are_dropped_with_one_line_each_and_good_ones_go_on(lab):
     for reason, frame in {
         "needs a step of 1920": raw(scene(), step=1280),
         "bytes of data": raw(scene()[:100]),
-        "unknown image encoding": raw(scene(), encoding="32FC1"),
+        "unknown image encoding": raw(scene(), encoding="cmyk8"),
     }.items():
         feed.frame = frame
         wait_until(lambda reason=reason: reason in node.output)

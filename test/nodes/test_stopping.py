@@ -72,8 +72,9 @@ def test_a_silent_sensor_stops_the_arm_and_it_starts_gently_when_that_is_back(la
 
 def test_a_trajectory_ends_when_a_held_joint_moves_or_nobody_is_left(lab):
     arm, run = moving_arm(lab, kind="trajectory")
-    arm.sag = np.array([0, 0, 0, 0.025])  # the wrist, under a load
+    arm.jog = [0, 0, 0, 0.2]  # the wrist, by hand
     wait_until(lambda: "wrist moved" in run.output)
+    arm.jog = None
     time.sleep(0.3)
     assert stays_still(arm, 0.3)
     assert lab.call("guard/enable").success
