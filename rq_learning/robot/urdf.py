@@ -44,7 +44,7 @@ def described_axes(urdf: str) -> dict[str, Axis]:
     if len(urdf) > MAX_CHARACTERS:
         raise InputError(f"the robot description has more than {MAX_CHARACTERS >> 20} MiB")
     try:
-        robot = _robot(urdf)
+        robot = robot_element(urdf)
         axes = {
             joint.attrib["name"]: _axis(joint)
             for joint in robot.iterfind("joint")
@@ -78,13 +78,14 @@ def link_parents(urdf: str) -> dict[str, tuple[str, str]]:
     """Return, for each link but the root, the joint that carries it and that joint's parent."""
     return {
         child.get("link", ""): (joint.get("name", ""), parent.get("link", ""))
-        for joint in _robot(urdf).iterfind("joint")
+        for joint in robot_element(urdf).iterfind("joint")
         for child in joint.iterfind("child")
         for parent in joint.iterfind("parent")
     }
 
 
-def _robot(urdf: str) -> Element:
+def robot_element(urdf: str) -> Element:
+    """Return the <robot> element of a description that `described_axes` accepts."""
     reader = _Reader()
     reader.feed(f"<document>{urdf}</document>")
     robot = None if reader.open_tags else reader.tree.close().find("robot")

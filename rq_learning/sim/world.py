@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from rq_learning.arrays import Floats, Pixels
+from rq_learning.quiet import quiet
 from rq_learning.robot import scara
 from rq_learning.sim import kinematics
-from rq_learning.sim.quiet import quiet
 from rq_learning.sim.rig import BALL_RADIUS, IMAGE_SIZE, Rig
 from rq_learning.vision.detection import make_detector
 from rq_learning.vision.settings import DetectorSettings
@@ -75,7 +75,7 @@ class World:
     def measure(self, target: Floats) -> Floats | None:
         frame = self.frame(target)
         found = self._detector.find(frame)
-        return found and self.rig.measured(found.centre, frame)
+        return found and self.rig.measured(found, frame.shape)
 
     def frame(self, target: Floats | None) -> Pixels:
         """Return what the camera sees of a ball at `target`; None hides the ball."""
