@@ -11,6 +11,8 @@
     period: 0.1
     # Half the image's longer side, at the target [m] (0.01 to 2)
     half_view: 0.1
+    # What to hold of the target's image (centre, size, angle, tilt, center)
+    keep: ["centre"]
     # Where the driver publishes positions
     joint_states_topic: "joint_states"
     # An input older than this stops the arm [s] (0.05 to 2)

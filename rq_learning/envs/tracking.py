@@ -30,6 +30,11 @@ class TrackingSettings(Rig):
     )
     max_velocity: float = setting(TOP_SPEED, "Largest action [rad/s]", 0.01, 6)
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.keep != ("centre",):
+            raise InputError("the SCARA's ball shows only its centre; ArmTracking-v0 keeps more")
+
 
 class TrackingEnv(gym.Env[Vector, Vector]):
     """Observes ΔPx, ΔPy [m], θ1, θ2 [rad]; takes two joint velocities [rad/s].

@@ -71,7 +71,7 @@ class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
         ):
             values = np.full(len(self.settings.features), math.nan)
             if found is not None:
-                values = self.settings.measured(found.centre, rgb)
+                values = self.settings.measured(found, rgb.shape)
             values = np.append(values, self._joints.positions(joints))
             self._features.publish(
                 messages.named_values(frame.header.stamp, self._names, position=values)
