@@ -80,7 +80,8 @@ class Chain:
         self._call("resetJointStatesMultiDof", self._indices, positions[:, None].tolist())
         place, turn = self._call("getLinkState", self._tool, computeForwardKinematics=True)[:2]
         pose = np.eye(4)
-        pose[:3, :3].flat, pose[:3, 3] = pybullet.getMatrixFromQuaternion(turn), place
+        pose[:3, :3] = np.reshape(pybullet.getMatrixFromQuaternion(turn), (3, 3))
+        pose[:3, 3] = place
         return pose
 
     def jacobian(self, positions: Floats) -> Floats:
