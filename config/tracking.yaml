@@ -7,8 +7,9 @@
     joints: ["joint1", "joint2"]
     # Fixes the ball's path and the exploration (0 to 4294967295)
     # seed:
-    # Time between commands [s] (0.02 to 0.5)
-    period: 0.1
+    # Time between commands [s]; unset: every frame up to 60 Hz; the papers' learners take 0.1
+    # (0.016 to 0.5)
+    # period:
     # Half the image's longer side, at the target [m] (0.01 to 2)
     half_view: 0.1
     # What to hold of the target's image (centre, size, angle, tilt, center)
@@ -22,6 +23,26 @@
 
 /**/simulator:
   ros__parameters:
+    # One of wander, still, conveyor, turntable, swing, or a TUM file's path
+    motion: "wander"
+    # How long a still target rests [s] (0 to 1000000000.0)
+    rest_time: 8.0
+    # How long it is carried to the next place [s] (0.1 to 60)
+    carry_time: 1.5
+    # How far it is carried [m] (0 to 0.2)
+    carry_distance: 0.1
+    # Length of the conveyor [m] (0.01 to 1)
+    belt_length: 0.4
+    # Radius of the target's circle [m] (0 to 0.2)
+    turntable_radius: 0.08
+    # Speed of the turntable [rad/s] (-10 to 10)
+    turntable_speed: 0.8
+    # Farthest that the pendulum swings out [m] (0 to 0.2)
+    swing_amplitude: 0.04
+    # The range that the pendulum's period is drawn from [s] (0.2 to 60)
+    swing_periods: [1.0, 2.0]
+    # Scales a recorded path (0 to 100)
+    path_scale: 1.0
     # Lengths of the two links [m] (0.1 to 1.0)
     link_lengths: [0.3, 0.25]
     # Turn of the camera about its line of sight [rad] (-7 to 7)
@@ -32,8 +53,10 @@
     overhead: false
     # Joint speed per commanded speed; negative reverses a motor (-3 to 3)
     motor_gains: [1.0, 1.0]
-    # Control periods before a command takes effect (0 to 10)
+    # Periods before a command takes effect; with no period set, 0.1 s each (0 to 10)
     command_delay: 0
+    # How old a frame is when it arrives, to the nearest frame [s] (0 to 2)
+    camera_latency: 0.0
     # Mean speed of the target [m/s] (0 to 1)
     target_speed: 0.08
     # Standard deviation of the seen target's position [m] (0 to 0.05)
@@ -44,7 +67,7 @@
     dropped_frames: 0.0
     # Mean number of times a second that the ball hides (0 to 10)
     occlusions: 0.0
-    # Frames a second, in real time (10 to 120)
+    # Frames a second; in lock step, a period takes its place (10 to 120)
     frame_rate: 30.0
 
 /**/feature_extractor:
@@ -72,15 +95,18 @@
   ros__parameters:
     # False runs the policy frozen, with no exploration
     learning: true
-    # Steps after each stop or pause over which the speed rises from 35% to full (0 to 10000)
+    # Steps (0.1 s or longer) after each pause over which the speed rises from 35% to full (0 to
+    # 10000)
     gentle_steps: 15
+    # The error within which a resting arm is on target [m, as half_view is] (1e-05 to 2)
+    tolerance: 0.002
     # How far the joints search from where the target was lost [rad, or tenths of a metre]; unset:
     # 0.4, or 2.5 in simulation (0 to 7)
     # search_radius:
     # When the search gives up [s]; unset: 10, or never in simulation (0 to 3600)
     # search_timeout:
     # The learner or servo; unset: the policy file's, else cq-plan (q, rq, cq, cq-plan, vqe, servo,
-    # servo-ff, servo-rls)
+    # servo-ff, servo-kalman, servo-rls)
     # algorithm:
     # Settings of a new learner or servo, each as name=value
     # algorithm_options:

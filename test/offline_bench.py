@@ -15,7 +15,7 @@ from rq_learning.safety.governor import Governor
 from rq_learning.safety.readings import JumpCheck
 from rq_learning.sim import kinematics
 from rq_learning.sim.rig import Rig
-from rq_learning.sim.target import Target
+from rq_learning.sim.motions import make_motion
 from rq_learning.tracking.cadence import Cadence
 from rq_learning.tracking.tracker import Tracker
 
@@ -44,13 +44,14 @@ class Bench:
     def __init__(self, seed, rig=None, flaws=None, limits=None, **learner):
         self.rig, self.flaws = rig or Rig(), flaws or Flaws()
         self.rng = np.random.default_rng(seed)
-        self.target = Target(self.rig, np.random.default_rng([seed, 1]))
+        self.target = make_motion(self.rig, np.random.default_rng([seed, 1]))
         self.limits = GuardSettings(**(limits or {})).scara_limits()
         settings = LearnerSettings(seed=seed, half_view=self.rig.half_view, **learner)
-        self.store, task = settings.policy_store(), settings.task(self.limits.axes)
+        self.store = settings.policy_store()
+        task = settings.task(self.limits.axes, self.store.any_pace)
         self.tracker = Tracker(self.store.start(task), task, settings, False)
         self.governor, self.jumps = Governor(self.limits), JumpCheck()
-        self.cadence = Cadence(settings.period)
+        self.cadence = Cadence(task.period, self.store.any_pace)
         self.motor = self.joints = self.target.start_joints
         self.velocity = self.wanted = self.command = np.zeros(2)
         self.reading, self.read_at = self.read(), 0.0

@@ -1,22 +1,37 @@
 """`rq-learning bench`: compare PlanningClusterQ with servos and deep learners."""
 
+import functools
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
+from rq_learning.cli import options
 from rq_learning.cli.sweep_options import run_experiments, sweep_options
 from rq_learning.experiments.sweep import Sweep
 
 
 @click.command()
 @click.argument("suites", nargs=-1, metavar="[SUITE]...")
+@click.option(
+    "--recorded-path",
+    type=options.EXISTING_FILE,
+    help="A TUM file, as a further motion for `rate`.",
+)
 @sweep_options(default_seeds=20)
-def bench(suites: tuple[str, ...], sweep: Sweep, seeds: Sequence[int], quick: bool) -> None:
+def bench(
+    suites: tuple[str, ...],
+    recorded_path: Path | None,
+    sweep: Sweep,
+    seeds: Sequence[int],
+    quick: bool,
+) -> None:
     """Compare PlanningClusterQ with visual servos and with TD3, SAC and PPO.
 
     Runs the suites named, or all of them:
 
     \b
+    rate      error at the camera's rate on each motion, beside four servos
     race      steps, CPU time and lost targets until the error is 10 mm
     rigs      error on eight kinds of rig, beside servos tuned for each
     bump      recovery after the camera is turned
@@ -35,4 +50,5 @@ def bench(suites: tuple[str, ...], sweep: Sweep, seeds: Sequence[int], quick: bo
         click.echo(
             'TD3, SAC and PPO are left out; pip install "rq_learning[bench]" adds them.', err=True
         )
-    run_experiments(SUITES, suites, sweep, seeds, quick)
+    chosen = SUITES | {"rate": functools.partial(SUITES["rate"], recorded_path=recorded_path)}  # type: ignore[call-arg]
+    run_experiments(chosen, suites, sweep, seeds, quick)

@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from rq_learning.cli import options
 from rq_learning.errors import InputError
-from rq_learning.graph.parameters import CONTROLLERS, LearnerSettings, SimulatorSettings
+from rq_learning.graph.parameters import CONTROLLERS, SimulatorSettings
 from rq_learning.graph.plan import PARTS, Graph, plan_graph
 from rq_learning.runs.run_log import Row, RunLog
 
@@ -125,7 +125,5 @@ def _draw(graph: Graph, log: Path, picture: Path | None, video: Path | None) -> 
     if video is not None:
         from rq_learning.runs.video import write_video
 
-        write_video(
-            log, graph.settings(SimulatorSettings), graph.settings(LearnerSettings).period, video
-        )
+        write_video(log, graph.settings(SimulatorSettings), video)
         click.echo(f"Wrote {video}")

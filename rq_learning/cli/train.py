@@ -18,7 +18,12 @@ from rq_learning.learners.policy_keeper import PolicyKeeper
 from rq_learning.runs.episode_log import EpisodeLog
 from rq_learning.settings import parse_assignments
 from rq_learning.signals import StopRequest
-from rq_learning.tracking.policy_task import note_task, require_same_limits, require_same_task
+from rq_learning.tracking.policy_task import (
+    hints_for_old_file,
+    note_task,
+    require_same_limits,
+    require_same_task,
+)
 from rq_learning.tracking.task import TRACKING, Task
 
 
@@ -63,7 +68,7 @@ def train(
     settings = parse_assignments(assignments)
     keeper = PolicyKeeper(policy, real_arm=False)
     click.get_current_context().call_on_close(keeper.release)
-    saved = keeper.open() if policy.exists() else None
+    saved = keeper.open(hints_for_old_file(policy)) if policy.exists() else None
     keeper.claim()
     if saved is not None:
         require_same(saved, policy, algorithm, settings)
@@ -71,8 +76,8 @@ def train(
 
     def learner_for(env: Any, task: Task | None) -> Learner[Any]:
         """Return the learner for `env`, which is that of `task` if there is one."""
-        goal = task.goal if task else None
-        model = saved or create(algorithm or DEFAULT_ALGORITHM, env, seed, settings, goal)
+        hints = task.hints if task else {}
+        model = saved or create(algorithm or DEFAULT_ALGORITHM, env, seed, settings, hints)
         if saved and task:
             require_same_task(saved, policy, task, real_arm=False)
             require_same_limits(saved, policy, task)
@@ -121,10 +126,10 @@ def _learn_from_bag(
     from rq_learning.runs.bag_steps import BagSteps  # rosbags is slow to import
 
     bag = BagSteps(path, namespace, rig)
-    model: Learner[Any] = learner_for(bag.task.spaces, bag.task)
-    note_task(model, bag.task)
+    model: Learner[Any] = learner_for(bag.task.spaces, bag.paced(any_pace=False))
+    note_task(model, bag.paced(model.any_pace))
     before = model.num_timesteps
-    for step in tqdm(bag.steps(), unit="step", disable=None):
+    for step in tqdm(bag.steps(model.any_pace), unit="step", disable=None):
         if step is None:
             model.start_episode()
         else:

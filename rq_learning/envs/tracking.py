@@ -29,6 +29,7 @@ class TrackingSettings(Rig):
         "kinematic", "pybullet adds dynamics and rendered frames", choices=("kinematic", "pybullet")
     )
     max_velocity: float = setting(TOP_SPEED, "Largest action [rad/s]", 0.01, 6)
+    period: float = setting(CONTROL_PERIOD, "Length of a step [s]", 0.016, 0.5)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -52,12 +53,13 @@ class TrackingEnv(gym.Env[Vector, Vector]):
         axes = (
             axis._replace(velocity=self.rig.max_velocity) for axis in scara.scara_axes().values()
         )
-        self.task = Task(self.rig.features, tuple(axes), CONTROL_PERIOD)
+        self.task = Task(self.rig.features, tuple(axes), self.rig.period)
+        self.step_duration = self.rig.period
         self.task_description = self.task.described()  # for the policy file
         spaces: Any = self.task.spaces
         self.observation_space, self.action_space = spaces
         self._largest_move = scara.largest_move(
-            self.rig.link_lengths, self.rig.max_velocity * CONTROL_PERIOD
+            self.rig.link_lengths, self.rig.max_velocity * self.rig.period
         )
         self._world: Any = None
         self.arm: Backend = (
@@ -115,7 +117,7 @@ class TrackingEnv(gym.Env[Vector, Vector]):
         true = kinematics.target_offset(self.rig, self.arm.joints, self.scene.target.position)
         seen = self.arm.measure(self.scene.target.position)
         lost = seen is None or max(map(abs, true.tolist())) > self.rig.half_view
-        offset = (true if seen is None else seen) + self.scene.noise()
+        offset = self.scene.late(true if seen is None else seen) + self.scene.noise()
         observation = self.task.joined(offset, self.arm.joints).astype(np.float32)
         space: Any = self.observation_space
         return observation.clip(space.low, space.high), math.hypot(*true), lost

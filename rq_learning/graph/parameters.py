@@ -70,7 +70,9 @@ class Description(Settings):
 class SimulatorSettings(CameraSettings, Period, Seed, NodeSettings):
     """The simulator's parameters."""
 
-    frame_rate: float = setting(30.0, "Frames a second, in real time", 10, 120)
+    frame_rate: float = setting(
+        30.0, "Frames a second; in lock step, a period takes its place", 10, 120
+    )
     steps: int | None = setting(None, "In lock step, stand still after this many steps", 1)
 
 
@@ -97,10 +99,10 @@ class LearnerSettings(PolicySettings, Description, NodeSettings):
     )
     marker_depth: float = setting(0.19, "How far before the camera rviz draws [m]", 0.01, 10)
 
-    def task(self, axes: Sequence[Axis]) -> Task:
-        """Return the run's task, given the axes as the guard has found them."""
+    def task(self, axes: Sequence[Axis], any_pace: bool = False) -> Task:
+        """Return the run's task, given the guard's axes and whether its controller has a pace."""
         named = (axis._replace(name=name) for axis, name in zip(axes, self.joints, strict=True))
-        return Task(self.features, tuple(named), self.period)
+        return Task(self.features, tuple(named), self.step_period(any_pace))
 
     def policy_store(self) -> PolicyStore:
         """Open the policy, or refuse it, before anything is known of the arm but its joints."""

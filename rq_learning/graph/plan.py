@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from rq_learning.errors import InputError
 from rq_learning.graph.parameter_file import read_parameters
 from rq_learning.graph.parameters import (
@@ -16,10 +18,13 @@ from rq_learning.graph.parameters import (
     GuardSettings,
     LearnerSettings,
     NodeSettings,
+    SimulatorSettings,
     check_ros_name,
     owners,
 )
 from rq_learning.settings import SettingsT, field_types, require_known
+from rq_learning.sim.motions import make_motion
+from rq_learning.tracking.task import CONTROL_PERIOD
 
 PARTS = {
     "all": ("simulator", "feature_extractor", "learner", "guard"),
@@ -93,7 +98,8 @@ def plan_graph(
     values |= {name: value for name, value in overrides.items() if value is not None}
     values |= {"simulated": sim, "enable": sim or values.get("enable", False)}
     graph = Graph(namespace, part, values)
-    _check(graph)
+    if not _check(graph):
+        values.setdefault("period", CONTROL_PERIOD)  # the simulator steps with the learner
     if not sim:
         return graph
     unused = [name for name in _HARDWARE if _differs_from_default(graph, name)]
@@ -123,22 +129,26 @@ def node_environment() -> dict[str, str]:
     }
 
 
-def _check(graph: Graph) -> None:
+def _check(graph: Graph) -> bool:
+    """Return whether the controller, if it runs here, takes steps of any length."""
     for group in NODE_SETTINGS.values():
         graph.settings(group)
     if not isinstance(graph.values.get("use_sim_time", False), bool):
         raise InputError("use_sim_time must be true or false")
     guard, learner = graph.settings(GuardSettings), graph.settings(LearnerSettings)
-    if guard.timeout < 1.5 * learner.period and not guard.lock_step:
-        raise InputError(f"timeout must be 1.5 periods or more, not {guard.timeout:g} s")
     if guard.enable and not guard.simulated and "guard" not in graph.nodes:
         raise InputError("only the robot's part can be enabled: the guard runs there")
     if guard.lock_step and graph.part != "all":
         raise InputError("a run in lock step cannot be split into parts")
-    if "learner" in graph.nodes:
-        store = learner.policy_store()
-        if guard.simulated:
-            store.start(learner.task(guard.scara_limits().axes))
+    if "learner" not in graph.nodes:
+        return True
+    store = learner.policy_store()
+    if guard.timeout < 1.5 * learner.step_period(store.any_pace) and not guard.lock_step:
+        raise InputError(f"timeout must be 1.5 periods or more, not {guard.timeout:g} s")
+    if guard.simulated:
+        make_motion(graph.settings(SimulatorSettings), np.random.default_rng())  # reads its file
+        store.start(learner.task(guard.scara_limits().axes, store.any_pace))
+    return store.any_pace
 
 
 def _differs_from_default(graph: Graph, name: str) -> bool:

@@ -12,6 +12,7 @@ COMMANDS = {
 FEATURES = "tracking/features"
 JOINT_VELOCITIES = "tracking/joint_velocities"
 LIMITS = "tracking/limits"
+ON_TARGET = "tracking/on_target"
 TASK = "tracking/task"
 HEARTBEATS = "tracking/heartbeats"
 FAULTS = "tracking/faults"

@@ -36,25 +36,30 @@ def create(
     env: gym.Env[Any, Any] | Spaces,
     seed: int | None,
     options: Mapping[str, Any],
-    goal: Mapping[int, float] | None = None,
+    hints: Mapping[str, Any] = {},
 ) -> Learner[Any]:
-    """Return a new learner. If it takes a goal, the task's `goal` is its default."""
+    """Return a new learner. Those of the task's `hints` that it has a setting for are defaults."""
     chosen = learner_class(algorithm)
-    known = field_types(chosen.settings_class)  # type: ignore[misc]
     for name in options:
-        require_known(name, [*known, "bounds"], "option")
-    defaults: dict[str, Any] = {"goal": goal} if "goal" in known else {}
-    return chosen(env, seed=seed, **{**defaults, **options})
+        require_known(name, [*field_types(chosen.settings_class), "bounds"], "option")  # type: ignore[misc]
+    return chosen(env, seed=seed, **{**_understood(algorithm, hints), **options})
 
 
 def load(
-    path: str | os.PathLike[str], env: gym.Env[Any, Any] | Spaces | None = None
+    path: str | os.PathLike[str],
+    env: gym.Env[Any, Any] | Spaces | None = None,
+    hints: Mapping[str, Any] = {},
 ) -> Learner[Any]:
-    """Open a policy file. `env` is where it goes on learning, and must have the saved spaces."""
+    """Open a policy file. `env` is where it goes on learning; see the learner's `set_env`.
+
+    `hints` give settings that the file is too old to hold, such as `positions`.
+    """
     header, arrays = read_policy(path)
     try:
+        if header["settings"].get("goal"):
+            header["settings"] = _understood(header["algorithm"], hints) | header["settings"]
         model = learner_class(header["algorithm"]).from_saved(header, arrays)
-    except (LookupError, TypeError, ValueError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"policy file {path} is damaged: {error!r}") from error
     if env is not None:
         try:
@@ -75,3 +80,8 @@ def require_same(
     for name, value in vars(model.settings.from_mapping(own | asked)).items():
         if value != own[name]:
             raise InputError(f"{path} was learned with {name}={own[name]}, not {value}")
+
+
+def _understood(algorithm: str, hints: Mapping[str, Any]) -> dict[str, Any]:
+    known = field_types(learner_class(algorithm).settings_class)  # type: ignore[misc]
+    return {name: value for name, value in hints.items() if name in known}

@@ -31,6 +31,7 @@ class Step(NamedTuple):
     next_observation: Floats
     terminated: bool = False
     truncated: bool = False
+    duration: float | None = None  # [s]
 
 
 class Controller(ABC, Generic[SettingsT]):
@@ -69,6 +70,21 @@ class Controller(ABC, Generic[SettingsT]):
         self._build()
         self.set_env(env)
 
+    @property
+    def any_pace(self) -> bool:
+        """Whether steps may be of any length, and what it learns holds within other bounds."""
+        return False
+
+    @property
+    def bridges_gaps(self) -> bool:
+        """Whether it takes NaN for features that are not seen, and goes on by prediction."""
+        return False
+
+    @property
+    def trouble(self) -> str | None:
+        """Why it cannot reach its goal and should be stopped, or None."""
+        return None
+
     @abstractmethod
     def _build(self) -> None:
         """Create the empty model from the settings and spaces; refuse what is unsupported."""
@@ -97,8 +113,8 @@ class Controller(ABC, Generic[SettingsT]):
         """Return what it remembers at the start of an episode."""
         return np.empty(0)
 
-    def _perceive(self, memory: Floats, observation: Floats) -> Floats:
-        """Return the memory to choose with at `observation`."""
+    def _perceive(self, memory: Floats, observation: Floats, duration: float | None) -> Floats:
+        """Return the memory to choose with at `observation`, `duration` [s] after the last."""
         return memory
 
     def _remember(self, memory: Floats, observation: Floats, action: Any) -> Floats:
@@ -109,7 +125,9 @@ class Controller(ABC, Generic[SettingsT]):
         """Learn from a step, and return the memory after it."""
         self._update(step, memory)
         return self._remember(
-            self._perceive(memory, step.observation), step.observation, step.action
+            self._perceive(memory, step.observation, self._last_duration),
+            step.observation,
+            step.action,
         )
 
     def set_env(self, env: gym.Env[Any, Any] | Spaces) -> None:
@@ -139,6 +157,7 @@ class Controller(ABC, Generic[SettingsT]):
     def start_episode(self) -> None:
         """Forget the last steps: the next observation does not follow from them."""
         self._memory = self._blank_memory()
+        self._last_duration: float | None = None
 
     def act(self, observation: ArrayLike) -> Any:
         """Return the action to take while learning, exploration included."""
@@ -152,11 +171,22 @@ class Controller(ABC, Generic[SettingsT]):
         next_observation: ArrayLike,
         terminated: bool = False,
         truncated: bool = False,
+        duration: float | None = None,
     ) -> None:
-        """Learn from one step. Give the action that was really taken."""
+        """Learn from one step. Give the action that was really taken, and for how long [s]."""
         before, after = self._flat(observation), self._flat(next_observation)
         reward, terminated, truncated = env_calls.outcome(reward, terminated, truncated)
-        self._absorb(Step(before, self._from_env(action), reward, after, terminated, truncated))
+        self._absorb(
+            Step(
+                before,
+                self._from_env(action),
+                reward,
+                after,
+                terminated,
+                truncated,
+                _seconds(duration),
+            )
+        )
 
     def learn(
         self: ControllerT,
@@ -167,6 +197,7 @@ class Controller(ABC, Generic[SettingsT]):
         if not isinstance(total_timesteps, numbers.Real) or not 0 <= total_timesteps < math.inf:
             raise InputError(f"total_timesteps must be 0 or more, not {total_timesteps!r}")
         env = self._learning_env()
+        duration = env_calls.step_duration(env)
         if self._observation is None:
             self.start_episode()
             self._observation = self._flat(env_calls.reset(env, int(self.rng.integers(2**63))))
@@ -176,7 +207,9 @@ class Controller(ABC, Generic[SettingsT]):
             action = self._act(before)
             after, reward, terminated, truncated, _ = env_calls.step(env, action)
             after = self._flat(after)
-            step = Step(before, self._from_env(action), reward, after, terminated, truncated)
+            step = Step(
+                before, self._from_env(action), reward, after, terminated, truncated, duration
+            )
             self._absorb(step)
             self._observation = self._flat(
                 env_calls.reset(env) if terminated or truncated else after
@@ -192,11 +225,13 @@ class Controller(ABC, Generic[SettingsT]):
         state: Floats | None = None,
         episode_start: ArrayLike | None = None,
         deterministic: bool = True,
+        duration: float | None = None,
     ) -> tuple[Any, Floats | None]:
         """Return the action for one observation or a batch, and the `state` for the next call.
 
         `state` is what it remembers of the last steps, or None if it remembers nothing.
         Rows where `episode_start` is true begin afresh. The model does not change.
+        `duration` is the time [s] since the observation that `state` ends with.
         """
         try:
             given = np.asarray(observation, dtype=np.float64)
@@ -215,7 +250,7 @@ class Controller(ABC, Generic[SettingsT]):
         rng = None if deterministic else self._predict_rng
         actions = []
         for index, row in enumerate(rows):
-            memory = self._perceive(memories[index], row)
+            memory = self._perceive(memories[index], row, _seconds(duration))
             action = self._choose(row, memory, rng)
             memories[index] = self._remember(memory, row, action)
             actions.append(self._to_env(action))
@@ -246,11 +281,11 @@ class Controller(ABC, Generic[SettingsT]):
         self.start_episode()
 
     def _act(self, observation: Floats) -> Any:
-        memory = self._perceive(self._memory, observation)
+        memory = self._perceive(self._memory, observation, self._last_duration)
         return self._to_env(self._choose(observation, memory, self.rng))
 
     def _absorb(self, step: Step) -> None:
-        self._memory = self._learn_step(step, self._memory)
+        self._memory, self._last_duration = self._learn_step(step, self._memory), step.duration
         self.num_timesteps += 1
         if step.terminated or step.truncated:
             self.start_episode()
@@ -279,3 +314,11 @@ class Controller(ABC, Generic[SettingsT]):
         if not (flat[0].is_integer() and space.start <= flat[0] < space.start + space.n):
             raise InputError(f"an action must be in {space}, not {brief(action)}")
         return int(flat[0])
+
+
+def _seconds(duration: float | None) -> float | None:
+    if duration is not None and not (
+        isinstance(duration, numbers.Real) and 0 < duration < math.inf
+    ):
+        raise InputError(f"a duration must be a finite time above 0 s, not {brief(duration)}")
+    return duration

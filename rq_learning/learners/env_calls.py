@@ -3,7 +3,7 @@
 import math
 import reprlib
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import gymnasium as gym
@@ -32,6 +32,11 @@ def step(env: gym.Env[Any, Any], action: Any) -> tuple[Any, float, bool, bool, d
     return observation, *outcome(reward, terminated, truncated), info
 
 
+def step_duration(env: gym.Env[Any, Any]) -> float | None:
+    """Return the length [s] of the env's steps, if it gives one as `step_duration`."""
+    return getattr(getattr(env, "unwrapped", env), "step_duration", None)
+
+
 def outcome(reward: Any, terminated: Any, truncated: Any) -> tuple[float, bool, bool]:
     """Return them as Python's own values. Each may come as an array of one."""
     return (
@@ -41,11 +46,14 @@ def outcome(reward: Any, terminated: Any, truncated: Any) -> tuple[float, bool, 
     )
 
 
-def finite_vector(values: ArrayLike, size: int, name: str) -> Floats:
-    """Return a flat copy, so that the env may go on using its buffer."""
+def finite_vector(values: ArrayLike, size: int, name: str, unseen: Collection[int] = ()) -> Floats:
+    """Return a flat copy, so that the env may go on using its buffer. `unseen` may be NaN."""
     try:
         vector = np.array(values, dtype=np.float64).ravel()
-        if vector.size == size and math.isfinite(sum(vector.tolist())):
+        needed = vector.tolist()
+        if unseen:
+            needed = [x for i, x in enumerate(needed) if not (i in unseen and math.isnan(x))]
+        if vector.size == size and math.isfinite(sum(needed)):
             return vector
     except (TypeError, ValueError, OverflowError):
         pass

@@ -17,7 +17,7 @@ from rq_learning.arrays import NamedArrays
 from rq_learning.errors import InputError
 from rq_learning.paths import user_path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 4 << 30
 
 # What zipfile, zlib, json and numpy raise for a corrupt archive.
@@ -90,9 +90,9 @@ def read_policy(path: str | os.PathLike[str]) -> tuple[dict[str, Any], NamedArra
             version = header["format_version"]
         except _DAMAGE as error:
             raise InputError(f"{path} is damaged or not a policy file ({error})") from error
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(
-            f"{path} has policy format {version}, and this rq_learning reads format "
-            f"{FORMAT_VERSION}; upgrade rq_learning"
+            f"{path} has policy format {version}, and this rq_learning reads formats "
+            f"1 to {FORMAT_VERSION}; upgrade rq_learning"
         )
     return header, arrays

@@ -4,6 +4,7 @@ import hashlib
 import socket
 import stat
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -33,9 +34,9 @@ class PolicyKeeper:
         self._known_version = _version(path)
         self._needs_copy = False
 
-    def open(self) -> Learner[Any]:
+    def open(self, hints: Mapping[str, Any] = {}) -> Learner[Any]:
         """Return the policy in the file."""
-        model = load(self.path)
+        model = load(self.path, hints=hints)
         self._needs_copy = model.num_timesteps > 0
         if model.notes.get(REAL_ARM) and not self._real_arm:
             self._divert("was learned on a real arm")

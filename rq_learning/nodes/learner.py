@@ -12,7 +12,7 @@ import numpy as np
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray, String
+from std_msgs.msg import Bool, Float64MultiArray, String
 from visualization_msgs.msg import MarkerArray
 
 from rq_learning.arrays import Floats
@@ -30,11 +30,11 @@ from rq_learning.tracking.tracker import Tracker
 
 _SILENCE = 0.5  # [s] after which the guard, or the features, count as gone
 _MARKER_PERIOD = 0.5  # [s]
-_ERROR_SMOOTHING = 0.05  # share of each new step in the reported error
+_ERROR_SMOOTHING = 0.02  # share of each new step in the reported error
 
 
 class LearnerNode(GraphNode[LearnerSettings]):
-    """Answers features with a command once a period; with zero while the guard holds the arm."""
+    """Answers features with a command on each step; with zero while the guard holds the arm."""
 
     def __init__(self) -> None:
         super().__init__("learner", LearnerSettings)
@@ -42,7 +42,9 @@ class LearnerNode(GraphNode[LearnerSettings]):
         self._store.claim()
         self._diversion: str | None = None
         self._report_diversion()
-        self._cadence = Cadence(self.settings.period)
+        self._cadence = Cadence(
+            self.settings.step_period(self._store.any_pace), self._store.any_pace
+        )
         self._tracker: Tracker | None = None
         self._unanswered: JointState | None = None
         self._guard_state: str | None = None
@@ -51,6 +53,7 @@ class LearnerNode(GraphNode[LearnerSettings]):
         self._error = math.nan
         self._commands = self.create_publisher(JointState, topics.JOINT_VELOCITIES, self.logged_qos)
         self._markers = self.create_publisher(MarkerArray, topics.POLICY_MARKERS, 1)
+        self._on_target = self.create_publisher(Bool, topics.ON_TARGET, 10)
         self._task = self.create_publisher(String, topics.TASK, LATCHED)
         self._faults = self.create_publisher(DiagnosticStatus, topics.FAULTS, 1)
         self.create_subscription(DiagnosticStatus, topics.FAULTS, self._on_fault, 10)
@@ -99,7 +102,7 @@ class LearnerNode(GraphNode[LearnerSettings]):
             self.get_logger().info(f"Saved the policy to {self._store.save().result()}")
 
     def _on_limits(self, message: Float64MultiArray) -> None:
-        task = self.settings.task(messages.limits_from(message).axes)
+        task = self.settings.task(messages.limits_from(message).axes, self._store.any_pace)
         if self._tracker is None:
             controller = self._store.start(task)
             self._tracker = Tracker(controller, task, self.settings, self.settings.simulated)
@@ -129,6 +132,7 @@ class LearnerNode(GraphNode[LearnerSettings]):
             tracker.restart()
         elif beat.message == topics.WAITING:
             tracker.hold()
+        self._on_target.publish(Bool(data=False))  # frames may have stopped
 
     def _on_fault(self, message: DiagnosticStatus) -> None:
         if self._tracker is not None and self._tracker.fault is None:  # else it is our own
@@ -150,6 +154,8 @@ class LearnerNode(GraphNode[LearnerSettings]):
             return
         duration = self._cadence.step_length(messages.seconds(stamp) if lock_step else now)
         if duration is None:
+            if lock_step:  # the simulator waits for an answer to every frame
+                self._publish(stamp, tracker.command)
             return
         may_move = self._guard_state == topics.READY and (
             lock_step or now - self._last_beat < _SILENCE
@@ -158,6 +164,7 @@ class LearnerNode(GraphNode[LearnerSettings]):
         if tracker.fault is not None:  # on each step, until the guard has stopped
             self._faults.publish(messages.fault_message(tracker.fault))
         self.note_work(now)
+        self._on_target.publish(Bool(data=tracker.on_target))
         self._note_error(task.distance(features))
         if now - self._last_markers > _MARKER_PERIOD and self._markers.get_subscription_count():
             self._last_markers = now

@@ -24,6 +24,7 @@ from rq_learning.sim.camera import Camera
 from rq_learning.sim.rig import BALL_RADIUS
 from rq_learning.sim.scene import Scene
 from rq_learning.sim.world import PHYSICS_STEP, World
+from rq_learning.tracking.task import CONTROL_PERIOD
 
 _MARKER_PERIOD = 0.1  # [s]
 _TRAIL_POINTS = 150
@@ -33,14 +34,14 @@ _RED, _BLUE = (0.9, 0.1, 0.1, 1.0), (0.2, 0.5, 1.0, 1.0)
 
 
 class Simulator(GraphNode[SimulatorSettings]):
-    """Runs on the wall clock, or in lock step: one control period for each command."""
+    """Runs on the wall clock, or in lock step: one frame, or `period`, for each command."""
 
     def __init__(self) -> None:
         super().__init__("simulator", SimulatorSettings)
         settings = self.settings
         self._world = World(settings, settings.image_size)
         path_rng, rng = map(np.random.default_rng, np.random.SeedSequence(settings.seed).spawn(2))
-        self._scene = Scene(self._world, settings.period, path_rng, rng)
+        self._scene = Scene(self._world, settings.period or CONTROL_PERIOD, path_rng, rng)
         self._camera = Camera(self._world, self._scene, settings, rng)
         self._started = self._caught_up = time.monotonic()
         self._ball_waits = settings.simulated  # in a launched run, for the other nodes to start
@@ -78,7 +79,7 @@ class Simulator(GraphNode[SimulatorSettings]):
             self._scene.command(velocities)
             # No command will answer a dropped frame, so that step goes by under the old one.
             while self._steps < (self.settings.steps or math.inf):
-                self._advance(self.settings.period)
+                self._advance(self.settings.period or 1 / self.settings.frame_rate)
                 if self._publish():
                     break
 

@@ -4,7 +4,7 @@ import json
 import math
 import operator
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ from rq_learning.safety.limits import Limits, LimitSettings
 from rq_learning.safety.unwrapper import Unwrapper
 from rq_learning.tracking.cadence import Cadence
 from rq_learning.tracking.settings import Period
-from rq_learning.tracking.task import UNNAMED, Task
+from rq_learning.tracking.task import EVERY_FRAME, UNNAMED, Task
 from rq_learning.vision.features import View
 
 _JOINT_STATE, _ARRAY = "sensor_msgs/msg/JointState", "std_msgs/msg/Float64MultiArray"
@@ -60,10 +60,19 @@ class BagSteps:
         # A command follows the features that it answers.
         self._events.sort(key=operator.itemgetter(0, 1))
 
-    def steps(self) -> Iterator[Step | None]:
+    def paced(self, any_pace: bool) -> Task:
+        """Return the task. Where the run took every frame, the papers' learners take their own."""
+        every_frame = self.task.period == EVERY_FRAME
+        return (
+            replace(self.task, period=self._recording.step_period(any_pace))
+            if every_frame
+            else self.task
+        )
+
+    def steps(self, any_pace: bool) -> Iterator[Step | None]:
         """Yield each step, and None wherever the next does not follow from the last."""
-        task, unwrapper = self.task, Unwrapper()
-        cadence, command = Cadence(task.period), np.full(len(task.axes), math.nan)
+        task, unwrapper = self.paced(any_pace), Unwrapper()
+        cadence, command = Cadence(task.period, any_pace), np.full(len(task.axes), math.nan)
         before, moved = np.full(len(task.names), math.nan), np.zeros(len(task.axes))
         last, top = self._events[0][0], task.limits.velocity
         for time, is_command, values in self._events:
@@ -81,7 +90,11 @@ class BagSteps:
                 live = all(part.any() for part in task.split(values - before))
                 sound = live and not any(start <= time <= end for start, end in self._faulty)
                 action, reward = (moved / length).clip(-top, top), task.reward(before, values)
-                yield Step(before, action, reward, values) if usable and sound else None
+                yield (
+                    Step(before, action, reward, values, duration=length)
+                    if usable and sound
+                    else None
+                )
                 before, moved = values, np.zeros(len(task.axes))
 
     def _read(self, readers: list[Reader]) -> None:
@@ -107,7 +120,10 @@ class BagSteps:
         for _, message in reversed(list(self._messages(readers, arm + _TASK))):
             task = Task.from_description(json.loads(message.data))
             for name, held in (("period", task.period), ("half_view", task.features[0].scale)):
-                if name in self._stated and held != getattr(self._recording, name):
+                if name in self._stated and held not in (
+                    EVERY_FRAME,
+                    getattr(self._recording, name),
+                ):
                     given = self._stated[name]
                     raise InputError(f"{self._path} was recorded with {name} {held:g}, not {given}")
             return task
@@ -118,7 +134,7 @@ class BagSteps:
         names = getattr(first, "name", ())
         names = names if len(names) == len(axes) else [UNNAMED] * len(axes)
         named = (axis._replace(name=name) for axis, name in zip(axes, names, strict=True))
-        return Task(self._recording.features, tuple(named), self._recording.period)
+        return Task(self._recording.features, tuple(named), self._recording.step_period(True))
 
     def _messages(self, readers: list[Reader], topic: str) -> Iterator[tuple[float, Any]]:
         """Yield one topic's times [s] and messages: without an index, only those are in order."""

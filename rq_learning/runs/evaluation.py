@@ -8,6 +8,7 @@ import numpy as np
 
 from rq_learning.arrays import Floats
 from rq_learning.learners import env_calls
+from rq_learning.learners.controller import Controller
 
 EPISODES = 20
 # Training episodes draw their seeds from 2⁶³ values, so they never meet these.
@@ -41,8 +42,9 @@ def play(
     """Yield the observation, reward, `terminated` and info after each step of one episode."""
     observation = env_calls.reset(env, seed)
     state, terminated, truncated = None, False, False
+    timing = {"duration": env_calls.step_duration(env)} if isinstance(policy, Controller) else {}
     while not (terminated or truncated):
-        action, state = policy.predict(observation, state=state, deterministic=True)
+        action, state = policy.predict(observation, state=state, deterministic=True, **timing)
         observation, reward, terminated, truncated, info = env_calls.step(env, action)
         yield observation, reward, terminated, info
 

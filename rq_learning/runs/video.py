@@ -34,10 +34,11 @@ def check_video(path: Path, steps: int | None) -> None:
         raise InputError(f"a {path.suffix} video holds {most:,} steps at most, not {steps:,}")
 
 
-def write_video(log_path: Path, rig: Rig, period: float, path: Path) -> None:
+def write_video(log_path: Path, rig: Rig, path: Path) -> None:
     """Film the log's first `MAX_STEPS`, at the run's own pace."""
     most = MAX_STEPS[path.suffix.lower()]
     log = np.atleast_1d(np.genfromtxt(log_path, delimiter=",", names=True, max_rows=most))
+    period = float(np.median(np.diff(log["time"])))
     frames = tqdm(_frames(log, rig), "Filming", len(log), unit="frame", disable=None)
     if path.suffix.lower() == ".gif":
         first, *rest = (Image.fromarray(frame) for frame in frames)

@@ -79,17 +79,18 @@ class DriveModel:
         limits = self.limits
         command = within_speed(command, limits.velocity)
         above, below = limits.upper - position, position - limits.lower
+        late = SAMPLE_TIME * self.delay * self.known
         rising = command * self.direction > 0
         hidden = self.gain * np.maximum(np.sign(command) * self.unanswered, 0)
-        most = limits.stoppable_speed(np.where(rising, above, below) - hidden)
+        most = limits.stoppable_speed(np.where(rising, above, below) - hidden, late)
         if not self.known.all():
             # It may go the other way. It creeps all the same, or its direction would never show.
-            opposite = limits.stoppable_speed(np.where(rising, below, above) - hidden)
+            opposite = limits.stoppable_speed(np.where(rising, below, above) - hidden, late)
             most = np.where(
                 self.known, most, most.clip(0, np.maximum(opposite, 1.2 * self.dead_band))
             )
         # Whatever the fit says, a joint that is seen to rush at a limit gets no command.
-        ahead = limits.stoppable_speed(np.where(self.speed > 0, above, below))
+        ahead = limits.stoppable_speed(np.where(self.speed > 0, above, below), late)
         rushing = np.abs(self.speed) > 2 * ahead + 3 * DEAD_BAND * limits.scale
         most = np.where(rushing, 0, most / self.gain)
         return command.clip(-most, most)

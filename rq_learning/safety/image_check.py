@@ -6,6 +6,7 @@ it sways each joint a little. Only an image that ignores the sway stops the arm.
 """
 
 import math
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,7 @@ _SWAY_FREQUENCIES = (1.3, 2.1)  # [Hz] of the first joint and the last
 _SWAY_TIMES = (1.5, 12.0)  # [s], the least and the most before a verdict
 _FAR = 0.4  # [half views] from the goal
 _STILL = (0.1, 0.25)  # [half views] that a still image wavers, with little noise and with much
+_STILL_TIME = 1.5  # [s] over which it is watched
 _LOOK_BACK = 2.0  # [s] of earlier evidence that counts for a far target
 _LONGEST_GAP = 0.35  # [s] that is bridged between two sightings
 
@@ -49,7 +51,9 @@ class ImageCheck:
         self._proven = False
         self._far: _Doubt | None = None  # or not yet proven
         self._still: _Doubt | None = None
-        self._low = self._high = self._joints = np.empty(0)
+        self._joints = np.empty(0)
+        self._views: deque[tuple[float, Floats]] = deque()  # the still image's last, by its age
+        self._repeats = False
         self._gap = self._swayed = 0.0
         self.fault: Fault | None = None
 
@@ -110,13 +114,21 @@ class ImageCheck:
 
     def _watch_stillness(self, error: Floats) -> None:
         if self._still is not None:
-            self._low, self._high = np.minimum(self._low, error), np.maximum(self._high, error)
-            spread = (self._high - self._low).max()
-            on_goal = spread > 0 and (self._low <= 0).all() and (self._high >= 0).all()
-            if not on_goal and spread < np.clip(4 * self._effect.roughness, *_STILL):
+            views, age = self._views, self._still.age
+            views.append((age, error))
+            while age - views[0][0] > _STILL_TIME:
+                views.popleft()
+            recent = np.array([view for _, view in views])
+            low, high = recent.min(axis=0), recent.max(axis=0)
+            self._repeats = len(views) > 1 and bool((low == high).all())
+            on_goal = not self._repeats and (low <= 0).all() and (high >= 0).all()
+            if not on_goal and (high - low).max() < np.clip(4 * self._effect.roughness, *_STILL):
                 return
-        self._still = _Doubt(self._joints, self._effect.row_count)
-        self._low = self._high = error
+        self._renew_stillness(error)
+
+    def _renew_stillness(self, error: Floats) -> None:
+        self._still, self._repeats = _Doubt(self._joints, self._effect.row_count), False
+        self._views = deque([(0.0, error)])
 
     def _watch_distance(self, error: Floats) -> None:
         if self._proven and np.abs(error).max() < _FAR:
@@ -128,10 +140,9 @@ class ImageCheck:
         assert self._still is not None
         if self._swayed:  # until the doubts are new ones
             return any(doubt.age >= self._swayed for doubt in self._doubts())
-        repeats = (self._low == self._high).all()
         return (
             any(doubt.travel(self._joints) > _SWAY_AFTER for doubt in self._doubts())
-            or (repeats and self._still.travel(self._joints) > _SWAY_AFTER_REPEATS)
+            or (self._repeats and self._still.travel(self._joints) > _SWAY_AFTER_REPEATS)
             or (not self._proven and self._still.age > _SWAY_AFTER_START)
         )
 
@@ -141,10 +152,10 @@ class ImageCheck:
         for doubt in self._doubts() if self._swayed else filter(None, [self._far]):
             verdict = self._effect.verdict(doubt.first_row)
             if verdict.present:
-                renewed = _Doubt(self._joints, self._effect.row_count)
                 self._far, self._proven = None, True
                 if doubt is self._still:
-                    self._still, self._swayed = renewed, 0.0
+                    self._renew_stillness(self._views[-1][1])
+                    self._swayed = 0.0
             elif (
                 self._swayed > _SWAY_TIMES[0 if verdict.absent else 1] and doubt.age >= self._swayed
             ):
@@ -152,7 +163,7 @@ class ImageCheck:
 
     def _reason(self) -> str:
         assert self._still is not None
-        if self._still.age >= self._swayed and (self._low == self._high).all():
+        if self._still.age >= self._swayed and self._repeats:
             cause = "the camera repeats one picture, or the target is fixed in the image"
         elif self._still.age >= self._swayed:
             cause = "the target is fixed in the image, or the camera is frozen or not on the arm"

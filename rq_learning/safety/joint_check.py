@@ -70,7 +70,7 @@ class JointCheck:
             return None
         return Fault(
             f"{self._names(stalled)} did not move as commanded: the controller is inactive, the "
-            "drive is stopped or blocked, or the joint states are frozen",
+            "drive is stopped, blocked or over 0.5 s late, or the joint states are frozen",
             SAMPLE_TIME * float(self._still_for[stalled].max() + 1),
             stalled=True,
         )

@@ -60,10 +60,13 @@ class Limits:
             for axis in self.axes
         )
 
-    def stoppable_speed(self, room: Floats) -> Floats:
-        """Return the largest v that stops the margin short of `room`: v·T + v²/2b ≤ room."""
+    def stoppable_speed(self, room: Floats, delay: Floats) -> Floats:
+        """Return the largest v that stops the margin short of `room`: v·T + v²/2b ≤ room.
+
+        T is the reaction time, or more for a drive that is known to answer after `delay` [s].
+        """
         braking = BRAKING_SHARE * self.acceleration
-        lag = braking * REACTION_TIME
+        lag = braking * np.maximum(REACTION_TIME, delay + REACTION_TIME / 2)
         return np.sqrt(lag**2 + 2 * braking * np.maximum(room - self.margin, 0)) - lag
 
 

@@ -5,13 +5,15 @@ from typing import Any
 
 from rq_learning.servos.base import Servo
 from rq_learning.servos.calibrated import CalibratedServo, FeedForwardServo
+from rq_learning.servos.predicting import PredictingServo
 from rq_learning.servos.uncalibrated import UncalibratedServo
 from rq_learning.settings import field_types
 from rq_learning.sim.rig import Rig
 from rq_learning.tracking.task import Task
 
 SERVOS: dict[str, type[Servo[Any]]] = {
-    kind.algorithm: kind for kind in (CalibratedServo, FeedForwardServo, UncalibratedServo)
+    kind.algorithm: kind
+    for kind in (CalibratedServo, FeedForwardServo, PredictingServo, UncalibratedServo)
 }
 
 

@@ -9,7 +9,7 @@ from rq_learning.arrays import Floats, NamedArrays
 from rq_learning.learners.controller import Controller, Step
 from rq_learning.settings import SettingsT
 from rq_learning.sim.rig import Rig
-from rq_learning.tracking.task import Task
+from rq_learning.tracking.task import CONTROL_PERIOD, Task
 
 DAMPING = 0.01  # [m/rad] keeps the joint speeds finite where the Jacobian is singular
 
@@ -27,6 +27,15 @@ class Servo(Controller[SettingsT]):
     def __init__(self, task: Task, rig: Rig, seed: int | None = None, **settings: Any) -> None:
         self.task, self.rig = task, rig
         super().__init__(task.spaces, seed=seed, **settings)
+
+    @property
+    def any_pace(self) -> bool:
+        return True
+
+    @property
+    def gain_time(self) -> float:
+        """The time [s] that a gain is for: a step, but no less than the papers' 0.1 s."""
+        return max(self.task.period, CONTROL_PERIOD)
 
     @abstractmethod
     def _command(self, memory: Floats, observation: Floats, probing: bool) -> Floats:
@@ -55,6 +64,6 @@ class Servo(Controller[SettingsT]):
         """A calibrated servo learns nothing."""
 
     def _velocities_for(self, jacobian: Floats, move: Floats) -> Floats:
-        """Return the command whose step changes the features by `move`, by damped least squares."""
+        """Return the command that makes the features `move` in `gain_time`, least squares."""
         normal = jacobian.T @ jacobian + DAMPING**2 * np.eye(jacobian.shape[1])
-        return np.linalg.solve(normal, jacobian.T @ move) / self.task.period
+        return np.linalg.solve(normal, jacobian.T @ move) / self.gain_time

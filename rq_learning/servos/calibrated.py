@@ -19,15 +19,15 @@ _TARGET, _STEP, _SEEN = slice(0, 2), slice(2, 4), 4
 class ServoSettings(Settings):
     """Options of the proportional servo."""
 
-    gain: float = setting(0.7, "Share of the error that each step tries to remove", 0, 2)
+    gain: float = setting(0.7, "Share of the error to remove in 0.1 s, or in a longer step", 0, 12)
 
 
 @dataclass(frozen=True)
 class FeedForwardSettings(Settings):
     """Options of the servo with feed-forward."""
 
-    gain: float = setting(0.45, "Share of the error that each step tries to remove", 0, 2)
-    feed_forward: float = setting(0.85, "Share of the target's last step that is added", 0, 2)
+    gain: float = setting(0.45, "Share of the error to remove in 0.1 s, or in a longer step", 0, 12)
+    feed_forward: float = setting(0.85, "Share of the target's velocity that is added", 0, 2)
 
 
 def image_jacobian(rig: Rig, offset: Floats, joints: Floats) -> Floats:
@@ -51,7 +51,7 @@ class CalibratedServo(Servo[ServoSettings]):
 
 
 class FeedForwardServo(Servo[FeedForwardSettings]):
-    """θ̇ = −J⁻¹ · (gain · ΔP + feed_forward · the target's last step) / T, in the base's plane."""
+    """θ̇ = −J⁻¹ · (gain · ΔP + feed_forward · the target's move in T) / T, in the base's plane."""
 
     algorithm = "servo-ff"
     settings_class = FeedForwardSettings
@@ -59,12 +59,15 @@ class FeedForwardServo(Servo[FeedForwardSettings]):
     def _blank_memory(self) -> Floats:
         return np.zeros(_SEEN + 1)
 
-    def _perceive(self, memory: Floats, observation: Floats) -> Floats:
+    def _perceive(self, memory: Floats, observation: Floats, duration: float | None) -> Floats:
         offset, joints = self.task.split(observation)
         to_base = kinematics.camera_from_base(self.rig, joints).T
         target = kinematics.tip_position(self.rig, joints) + to_base @ offset
         last_target, seen = memory[_TARGET], memory[_SEEN]
-        return np.concatenate([target, seen * (target - last_target), [1.0]])
+        # Shorter steps are averaged, since their differences are mostly noise.
+        share = (duration or self.task.period) / self.gain_time
+        step = max(1 - share, 0) * memory[_STEP] + seen * (target - last_target) / max(share, 1)
+        return np.concatenate([target, step, [1.0]])
 
     def _command(self, memory: Floats, observation: Floats, probing: bool) -> Floats:
         drift = (

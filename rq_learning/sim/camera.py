@@ -46,4 +46,5 @@ class Camera:
         if self._dropped:
             return None
         shaken = self._scene.target.position + self._scene.noise()
-        return self._world.frame(None if self._scene.time < self._hidden_until else shaken)
+        hidden = self._scene.time < self._hidden_until
+        return self._scene.late(self._world.frame(None if hidden else shaken))

@@ -1,13 +1,16 @@
-"""An arm and its target as time passes, with the rig's delay, gains and noise."""
+"""An arm and its target as time passes, with the rig's delays, gains and noise."""
 
 from collections import deque
+from typing import Any, TypeVar
 
 import numpy as np
 
 from rq_learning.arrays import Floats
 from rq_learning.sim import kinematics
 from rq_learning.sim.backend import Backend
-from rq_learning.sim.target import Target
+from rq_learning.sim.motions import make_motion
+
+SightT = TypeVar("SightT")
 
 
 class Scene:
@@ -22,11 +25,12 @@ class Scene:
     ) -> None:
         self.arm = arm
         self.time = 0.0
-        self.target = Target(arm.rig, path_rng)
+        self.target = make_motion(arm.rig, path_rng)
         arm.place(self.target.start_joints)
         self._delay = arm.rig.command_delay * period
         self._noise_rng = noise_rng
         self._velocities = np.zeros_like(arm.joints)
+        self._sights: deque[tuple[float, Any]] = deque()
         self._late_commands: deque[tuple[float, Floats]] = deque()
 
     @property
@@ -42,6 +46,15 @@ class Scene:
         self.arm.move(self._velocities, duration)
         self.target.advance(duration)
         self.time += duration
+
+    def late(self, sight: SightT) -> SightT:
+        """Take what the camera sees now, and return what it saw one latency ago, or at first."""
+        self._sights.append((self.time, sight))
+        then = self.time - self.arm.rig.camera_latency
+        while len(self._sights) > 1 and self._sights[0][0] + self._sights[1][0] < 2 * then:
+            self._sights.popleft()
+        seen: SightT = self._sights[0][1]
+        return seen
 
     def noise(self) -> Floats:
         """Return by how much [m] the next sighting of the target errs."""

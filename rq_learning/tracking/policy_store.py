@@ -14,7 +14,12 @@ from rq_learning.learners.policy_file import check_writable
 from rq_learning.learners.policy_keeper import REAL_ARM, PolicyKeeper, timestamp
 from rq_learning.paths import user_path
 from rq_learning.settings import parse_assignments
-from rq_learning.tracking.policy_task import note_task, require_same_limits, require_same_task
+from rq_learning.tracking.policy_task import (
+    hints_for_old_file,
+    note_task,
+    require_same_limits,
+    require_same_task,
+)
 from rq_learning.tracking.settings import PolicySettings
 from rq_learning.tracking.task import Task
 
@@ -48,7 +53,10 @@ class PolicyStore:
         elif not settings.learning and make_servo is None:
             raise InputError("learning is false, so policy must name a saved policy")
         if self.model is None:
-            self._create(task)  # checks the options, and imports now what would stall the loop
+            trial = self._create(
+                task
+            )  # checks the options, and imports now what would stall the loop
+        self.any_pace = (self.model or trial).any_pace
 
     def claim(self) -> None:
         """Refuse a file that another run saves to. A frozen run may share it, and saves aside."""
@@ -119,7 +127,7 @@ class PolicyStore:
             check_writable(path)
             if not path.exists():
                 return
-        model = self.keeper.open()
+        model = self.keeper.open(hints_for_old_file(path))
         if settings.learning and model.notes.get(REAL_ARM) and not model.num_timesteps:
             return  # left by a run that never moved, whose settings the user may be correcting
         self.model = model
@@ -130,7 +138,7 @@ class PolicyStore:
     def _create(self, task: Task) -> Controller[Any]:
         if self._make_servo is not None:
             return self._make_servo(task, self._settings.seed, self._options)
-        return create(self.algorithm, task.spaces, self._settings.seed, self._options, task.goal)
+        return create(self.algorithm, task.spaces, self._settings.seed, self._options, task.hints)
 
 
 def _dated_path() -> Path:

@@ -1,5 +1,6 @@
 """The task that a policy was learned on, and refusing the policy for any other."""
 
+import contextlib
 import math
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from rq_learning.errors import InputError
 from rq_learning.learners.base import Learner
+from rq_learning.learners.policy_file import read_policy
 from rq_learning.learners.policy_keeper import REAL_ARM
 from rq_learning.robot.axis import Axis
 from rq_learning.robot.scara import JOINTS
@@ -21,6 +23,15 @@ def note_task(model: Learner[Any], task: Task) -> None:
     if known is None or all(task.joints) or not all(known.joints):
         model.task_description = task.described()
     model.notes["task"] = TRACKING
+
+
+def hints_for_old_file(path: Path) -> dict[str, Any]:
+    """Return what a file of release 0.1.0 does not say: if it is for tracking, its positions."""
+    header, _ = read_policy(path)
+    with contextlib.suppress(LookupError, TypeError, AttributeError):  # `load` names the damage
+        if TRACKING in (header["notes"].get("task"), (header["env"] or {}).get("id")):
+            return {"positions": Task(View().features, tuple(map(Axis, JOINTS))).hints["positions"]}
+    return {}
 
 
 def task_of(model: Learner[Any]) -> Task | None:
@@ -67,8 +78,12 @@ def require_same_task(model: Learner[Any], path: Path, task: Task, real_arm: boo
         if moved or (real_arm and model.notes.get(REAL_ARM)):
             differences.append(f"joints {list(learned.joints)}, not {list(task.joints)}")
     for name, then, now in (
-        ("period", learned.period, task.period),
-        ("half_view", learned.features[0].scale, task.features[0].scale),
+        ()
+        if model.any_pace
+        else (
+            ("period", learned.period, task.period),
+            ("half_view", learned.features[0].scale, task.features[0].scale),
+        )
     ):
         if abs(then - now) > 1e-6 * now:
             differences.append(f"{name} {then:g}, not {now:g}")
@@ -76,7 +91,9 @@ def require_same_task(model: Learner[Any], path: Path, task: Task, real_arm: boo
 
 
 def require_same_limits(model: Learner[Any], path: Path, task: Task) -> None:
-    """Refuse a policy for other joint limits or another top speed."""
+    """Refuse a policy for other joint limits or another top speed, unless it holds for any."""
+    if model.any_pace:
+        return
     learned, given = _limits_in(model, task), _limits_in(task.spaces, task)
     _refuse(
         path,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rq_learning.settings import Settings, setting
 from rq_learning.tracking.search import REAL_EXTENT, SIMULATED_EXTENT
-from rq_learning.tracking.task import CONTROL_PERIOD
+from rq_learning.tracking.task import CONTROL_PERIOD, EVERY_FRAME
 from rq_learning.vision.features import View
 
 
@@ -19,7 +19,16 @@ class Seed(Settings):
 class Period(Settings):
     """The pace of the control loop."""
 
-    period: float = setting(CONTROL_PERIOD, "Time between commands [s]", 0.02, 0.5)
+    period: float | None = setting(
+        None,
+        "Time between commands [s]; unset: every frame up to 60 Hz; the papers' learners take 0.1",
+        0.016,
+        0.5,
+    )
+
+    def step_period(self, any_pace: bool) -> float:
+        """Return the shortest time [s] between the steps of a controller."""
+        return self.period or (EVERY_FRAME if any_pace else CONTROL_PERIOD)
 
 
 @dataclass(frozen=True)
@@ -28,7 +37,13 @@ class TrackerSettings(Period, View):
 
     learning: bool = setting(True, "False runs the policy frozen, with no exploration")
     gentle_steps: int = setting(
-        15, "Steps after each stop or pause over which the speed rises from 35% to full", 0, 10_000
+        15,
+        "Steps (0.1 s or longer) after each pause over which the speed rises from 35% to full",
+        0,
+        10_000,
+    )
+    tolerance: float = setting(
+        0.002, "The error within which a resting arm is on target [m, as half_view is]", 1e-5, 2
     )
     search_radius: float | None = setting(
         None,

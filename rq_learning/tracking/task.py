@@ -17,7 +17,8 @@ from rq_learning.safety.limits import Limits
 from rq_learning.vision.features import Feature
 
 TRACKING = "rq_learning/ScaraTracking-v0"
-CONTROL_PERIOD = 0.1  # [s]
+CONTROL_PERIOD = 0.1  # [s] of the papers' learners
+EVERY_FRAME = 1 / 60  # [s]; a slower camera sets the pace
 UNNAMED = ""  # the name of an axis in a file that does not say
 
 
@@ -69,6 +70,11 @@ class Task:
         return {index: feature.goal for index, feature in enumerate(self.features)}
 
     @property
+    def hints(self) -> dict[str, Any]:
+        """All that a learner may be told: its goal, and which observations are its axes."""
+        return {"goal": self.goal, "positions": list(range(len(self.features), len(self.names)))}
+
+    @property
     def spaces(self) -> Spaces:
         """The bounds of observations and actions."""
         scales, limits = self._columns[1], self.limits
@@ -97,9 +103,13 @@ class Task:
         return self.offset(observation) / self._columns[1]
 
     def distance(self, observation: Floats) -> float:
-        """Return the length of the offset, in the first feature's unit; NaN while unseen."""
+        """Return the length of the offset; NaN while unseen."""
+        return self.length(self.offset(observation))
+
+    def length(self, offset: Floats) -> float:
+        """Return an offset's length in the first feature's unit, each counted by its scale."""
         scales = self._columns[1]
-        return math.hypot(*self.offset(observation) * (scales[0] / scales))
+        return math.hypot(*offset * (scales[0] / scales))
 
     def reward(self, before: Floats, after: Floats) -> float:
         """Eq. 19 from features alone. K only sets the scale, so the SCARA's serves any arm."""

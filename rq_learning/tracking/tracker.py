@@ -12,15 +12,17 @@ from rq_learning.safety.fault import Fault
 from rq_learning.safety.image_check import ImageCheck
 from rq_learning.safety.limits import Limits, within_speed
 from rq_learning.safety.unwrapper import Unwrapper
+from rq_learning.tracking.arrival import Arrival
 from rq_learning.tracking.checkpoints import Checkpoints
 from rq_learning.tracking.lookout import Lookout
 from rq_learning.tracking.search import PATIENCE, Search
 from rq_learning.tracking.settings import TrackerSettings
-from rq_learning.tracking.task import Task
+from rq_learning.tracking.task import CONTROL_PERIOD, Task
 
 GENTLEST_SHARE = 0.35  # of the top speed, on the first step
 _CORNERED = 0.15  # [rad] from a joint limit
 _NEAR_EDGE = 0.5  # of half the view
+_TROUBLE_TIME = 2.0  # [s] for which a controller must say that it cannot cope
 _LONGEST_STEP = 1.0  # [s] that a gap in the frames counts for
 
 
@@ -47,7 +49,12 @@ class Tracker:
     @property
     def fault(self) -> Fault | None:
         """Why the guard must stop the arm. It stands, and the tracker holds, until `restart`."""
-        return self._image.fault
+        return self._image.fault or self._trouble
+
+    @property
+    def on_target(self) -> bool:
+        """Whether the arm rests, with the target within the tolerance of its goal."""
+        return self._arrival.reached
 
     @property
     def suspicious(self) -> bool:
@@ -67,6 +74,8 @@ class Tracker:
     def restart(self) -> None:
         """Begin anew after a stop: the image must prove itself again, and a new search is due."""
         self._image = ImageCheck()
+        self._trouble: Fault | None = None
+        self._troubled_for = 0.0
         self._lookout = Lookout()
         self.hold()
 
@@ -84,10 +93,11 @@ class Tracker:
         """Return a zero command for a step in which the arm may not move. The next is gentle."""
         self.state = "holding"
         self.drive.interrupt()
-        self._steps_moving = 0
-        self._command = np.zeros(len(self.limits))
+        self._time_moving = 0.0
+        self._arrival = Arrival(self._settings.tolerance)
+        self.command = np.zeros(len(self.limits))
         self.interrupt()
-        return self._command
+        return self.command
 
     def interrupt(self) -> None:
         """Forget the last steps: the next observation does not follow from them."""
@@ -104,45 +114,63 @@ class Tracker:
         observation, elapsed = self.task.joined(target, joints), min(duration, _LONGEST_STEP)
         if self._home is None:
             self._home = joints
-        self.drive.add(self._command, elapsed, joints)
+        self.drive.add(self.command, elapsed, joints)
         self._checkpoints.advance(elapsed, self.learning)
         seen = bool(np.isfinite(target).all())
         self._lookout.update(seen, elapsed, lambda: self._new_search(joints))
         search = self._lookout.search
-        if search is not None or math.isinf(duration):
+        if math.isinf(duration) or not (search is None or self._predicts_during(search)):
             self.interrupt()
         if search is not None and search.elapsed > PATIENCE:
             self._image.interrupt()
         else:
             self._image.add(self.task.error(observation), joints, elapsed, self.limits)
-        if self._image.fault is not None:
-            self.unlearn(self._image.fault.age)
+        trouble = self.controller.trouble
+        self._troubled_for = self._troubled_for + elapsed if trouble else 0.0
+        if trouble and self._troubled_for > _TROUBLE_TIME:
+            self._trouble = Fault(trouble, 3 * _TROUBLE_TIME)
+        if self.fault is not None:
+            self.unlearn(self.fault.age)
             return self.hold()
-        wanted = (
-            self._track(observation)
-            if search is None
-            else self._look(search, observation, duration)
-        )
-        progress = min(1.0, (self._steps_moving + 1) / (self._settings.gentle_steps + 1))
-        share = GENTLEST_SHARE + (1 - GENTLEST_SHARE) * progress**3
-        self._steps_moving += bool(wanted.any())
+        duration = self.task.period if math.isinf(duration) else duration
+        self._arrival.add(self.task, observation, duration)
+        if search is None:
+            wanted = self._track(observation, duration)
+        else:
+            wanted = self._look(search, observation, duration)
         # The guard enforces the limits; applying them here too teaches what was really commanded.
-        wanted = within_speed(wanted, share * self.limits.velocity)
-        self._command = self.drive.allowed(wanted, joints)
-        return self._command
+        wanted = within_speed(wanted, self._gentle_share() * self.limits.velocity)
+        self._time_moving += duration * bool(wanted.any())
+        self.command = self.drive.allowed(wanted, joints)
+        return self.command
 
-    def _track(self, observation: Floats) -> Floats:
+    def _gentle_share(self) -> float:
+        step = max(self.task.period, CONTROL_PERIOD)
+        progress = (self._time_moving + step) / (step * (self._settings.gentle_steps + 1))
+        return GENTLEST_SHARE + (1 - GENTLEST_SHARE) * min(1.0, progress) ** 3
+
+    def _predicts_during(self, search: Search) -> bool:
+        """Whether the controller follows the target through what may be a brief occlusion."""
+        following = self._observation is not None and not search.given_up
+        return following and self.controller.bridges_gaps and search.elapsed < PATIENCE
+
+    def _track(self, observation: Floats, duration: float) -> Floats:
         self.state = "learning" if self.learning else "frozen"
-        if self._observation is not None:
-            self.reward = self.task.reward(self._observation, observation)
+        before, self._observation = self._observation, observation
+        if before is not None:
+            self.reward = self.task.reward(before, observation)
             if self.learning:
-                self.controller.observe(self._observation, self._command, self.reward, observation)
-        self._observation = observation
+                reward = 0.0 if math.isnan(self.reward) else self.reward
+                self.controller.observe(
+                    before, self.command, reward, observation, duration=duration
+                )
         if self.learning:
             action = self.controller.act(observation)
         else:
-            action, self._frozen_state = self.controller.predict(observation, self._frozen_state)
-        command = np.asarray(action, dtype=np.float64)
+            action, self._frozen_state = self.controller.predict(
+                observation, self._frozen_state, duration=duration
+            )
+        command = within_speed(np.asarray(action, dtype=np.float64), self.limits.velocity)
         return self._image.restrained(command, self.drive.direction, self.limits)
 
     def _new_search(self, joints: Floats) -> Search:
@@ -156,7 +184,7 @@ class Tracker:
     def _heading(self) -> Floats | None:
         """Return the policy's way to where the target last was, if that was near the edge."""
         last = self._observation
-        if last is None or math.hypot(*self.task.error(last)) < _NEAR_EDGE:
+        if last is None or not math.hypot(*self.task.error(last)) >= _NEAR_EDGE:
             return None
         return self._way_to(last)
 
@@ -165,7 +193,10 @@ class Tracker:
 
     def _look(self, search: Search, observation: Floats, duration: float) -> Floats:
         _, joints = self.task.split(observation)
-        duration = self.task.period if math.isinf(duration) else duration
+        if self._predicts_during(search):
+            return search.toward_glimpse(
+                self._track(observation, duration), joints, duration, self.drive
+            )
         if np.isfinite(observation).all():
             command = search.toward_glimpse(self._way_to(observation), joints, duration, self.drive)
         else:

@@ -8,6 +8,7 @@ from harness import read_log, wait_until
 from PIL import Image
 from rcl_interfaces.srv import DescribeParameters, GetParameters
 from rosbags.highlevel import AnyReader
+from std_msgs.msg import Bool
 from visualization_msgs.msg import MarkerArray
 
 import rq_learning
@@ -23,7 +24,7 @@ def test_the_arm_learns_in_lock_step_and_a_seed_repeats_the_run(lab):
     assert (lab.folder / "a.csv").read_text() == (lab.folder / "b.csv").read_text()
     log = read_log(lab.folder / "a.csv")
     assert len(log) == 300
-    assert log["error_mm"][150:].mean() < 7
+    assert log["error_mm"][150:].mean() < 2.5
     assert f"{log['error_mm'][150:].mean():.1f} mm" in first.output
     assert Image.open(lab.folder / "a.png").width > 400
 
@@ -58,13 +59,13 @@ def test_a_strange_rig_with_a_faulty_camera_is_learned_within_the_limits(lab):
         assert limit.lower < log[joint].min() < log[joint].max() < limit.upper
 
 
-@pytest.mark.parametrize("algorithm", ["servo", "servo-ff", "servo-rls"])
+@pytest.mark.parametrize("algorithm", ["servo", "servo-ff", "servo-kalman", "servo-rls"])
 def test_each_servo_tracks_in_the_learner_node(lab, algorithm):
     run = lab.track(
-        "--fast", "--steps", 60, "--seed", 0, "--algorithm", algorithm, "--log", "a.csv"
+        "--fast", "--steps", 150, "--seed", 0, "--algorithm", algorithm, "--log", "a.csv"
     )
     assert run.wait() == 0, run.output
-    assert read_log(lab.folder / "a.csv")["error_mm"][30:].mean() < 20
+    assert read_log(lab.folder / "a.csv")["error_mm"][100:].mean() < 20
 
 
 @pytest.mark.parametrize("algorithm", ["q", "rq", "cq", "vqe"])
@@ -82,6 +83,16 @@ def test_each_learner_learns_in_the_node_what_its_steps_teach(lab, algorithm):
     blank = type(model)(Spaces(model.observation_space, model.action_space))
     gains = [model.value(each) - blank.value(each) for each in features[:-1][approach > 0.005]]
     assert np.median(gains) > 0
+
+
+def test_on_target_is_published_once_the_arm_rests(lab):
+    (lab.folder / "still.yaml").write_text("motion: still\nrest_time: 1000\n")
+    lab.real_time, said = True, lab.listen(Bool, "sim/tracking/on_target")
+    lab.track("--params", "still.yaml", "--seed", 1)
+    wait_until(lambda: said and said[-1].data)
+    assert not said[0].data
+    assert lab.call("sim/guard/stop").success
+    wait_until(lambda: not said[-1].data)
 
 
 def test_lock_step_keeps_its_clock_to_itself(lab):

@@ -71,7 +71,7 @@ def test_an_arm_that_is_jogged_stops(seed, warm):
     bench.drive = lambda command: np.array([0.3, -0.2])
     fault, took, _ = travel_until_rest(bench, 5)
     assert "something else moves" in fault.reason
-    assert took < 2.5
+    assert took < 4
 
 
 @seeds

@@ -18,10 +18,10 @@ def learn(controller, steps):
 
 
 def session(path, steps, max_velocity=0.8, **settings):
-    given = LearnerSettings(policy=str(path), **settings)
+    given = LearnerSettings(policy=str(path), **{"algorithm": "cq"} | settings)
     store = given.policy_store()
     controller = store.start(
-        given.task(GuardSettings(max_velocity=max_velocity).scara_limits().axes)
+        given.task(GuardSettings(max_velocity=max_velocity).scara_limits().axes, store.any_pace)
     )
     learn(controller, steps)
     if store.unsaved:
@@ -110,7 +110,7 @@ def test_a_policy_for_another_setup_is_refused_before_the_start(tmp_path, change
 
 def test_a_policy_from_the_env_runs_on_any_joints_at_the_envs_period(tmp_path):
     env = gym.make(TRACKING, max_velocity=0.8)
-    rq_learning.PlanningClusterQ(env, goal=GOAL, seed=0).learn(3).save(tmp_path / "arm.npz")
+    rq_learning.ClusterQ(env, seed=0).learn(3).save(tmp_path / "arm.npz")
     with pytest.raises(InputError, match=r"period 0\.1, not 0\.05"):
         session(tmp_path / "arm.npz", 1, period=0.05)
     assert session(tmp_path / "arm.npz", 1, joints=("a", "b")).model.num_timesteps == 4

@@ -9,13 +9,15 @@ from rq_learning.servos import UncalibratedServo
 from rq_learning.sim.rig import Rig
 from rq_learning.tracking.cadence import Cadence
 from rq_learning.tracking.settings import TrackerSettings
-from rq_learning.tracking.task import Task
+from rq_learning.tracking.task import EVERY_FRAME, Task
 from rq_learning.tracking.tracker import Tracker
 from rq_learning.vision.features import Feature
 
 
 class Eager:
     """Always asks for far too much, and notes what it is taught."""
+
+    bridges_gaps, trouble = False, None
 
     def __init__(self):
         self.lessons = []
@@ -29,10 +31,10 @@ class Eager:
     def act(self, observation):
         return np.array([9.0, -4.5])
 
-    def observe(self, *lesson):
+    def observe(self, *lesson, duration):
         self.lessons.append(lesson)
 
-    def predict(self, observation, state=None):
+    def predict(self, observation, state=None, duration=None):
         return np.array([0.01, 0.0]), None
 
 
@@ -109,3 +111,19 @@ def test_nothing_in_the_loop_assumes_two_joints_or_two_features(units, count):
         joints = joints + 0.1 * tracker.step(observation, 0.1)
     assert tracker.fault is None
     assert task.distance(observation) < 0.002
+
+
+@pytest.mark.parametrize(("rate", "stride"), [(10, 1), (30, 1), (60, 1), (120, 2)])
+def test_by_default_every_frame_is_a_step_up_to_60_hz_and_a_missing_one_is_bridged(rate, stride):
+    cadence = Cadence(EVERY_FRAME, any_pace=True)
+    lengths = [
+        cadence.step_length(frame / rate)
+        for frame in range(200)
+        if frame not in (180, 181, 182)[: 2 * stride - 1]
+    ]
+    assert {round(rate * each) for each in lengths[100:] if each} <= {
+        stride,
+        2 * stride,
+        2 * stride + 1,
+    }
+    assert max(each for each in lengths[100:] if each) > stride / rate + 1e-6

@@ -9,8 +9,8 @@ from rq_learning.experiments.bench import servo_tuning
 from rq_learning.experiments.bench.contenders import LABELS, OURS
 from rq_learning.experiments.bench.curves import error_curve
 from rq_learning.experiments.bench.rigs import NOMINAL, RIGS, Options, rig_options
+from rq_learning.experiments.bench.servo_tuning import STEP_SERVOS
 from rq_learning.experiments.sweep import Sweep
-from rq_learning.servos import SERVOS
 
 ABLATION_SEEDS = 5
 ABLATION_RIGS = (NOMINAL, "commands late", "overhead camera")
@@ -31,8 +31,8 @@ def rigs(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
     rows = []
     for rig in RIGS:
         options = [rig_options(rig, seed) for seed in seeds]
-        for name in (OURS, *SERVOS):
-            tuned = servo_tuning.tuned(sweep, name, options, quick) if name in SERVOS else None
+        for name in (OURS, *STEP_SERVOS):
+            tuned = servo_tuning.tuned(sweep, name, options, quick) if name in STEP_SERVOS else None
             runs = [
                 {
                     "name": name,
@@ -62,7 +62,7 @@ def _rig_tables(rows: Sequence[report.Row], steps: Sequence[int]) -> str:
         absolute.append(
             {"Error [mm]": rig}
             | {f"Ours, {n:,} steps": report.spread(errors[rig, OURS, n], 2) for n in steps}
-            | {LABELS[name]: f"{np.median(errors[rig, name, middle]):.2f}" for name in SERVOS}
+            | {LABELS[name]: f"{np.median(errors[rig, name, middle]):.2f}" for name in STEP_SERVOS}
         )
         final = groups[rig, OURS, last]
         relative.append(

@@ -17,6 +17,7 @@ LABELS = {
     OURS: "PlanningClusterQ",
     "servo": "Calibrated servo",
     "servo-ff": "Calibrated servo with feed-forward",
+    "servo-kalman": "Calibrated servo with a Kalman predictor",
     "servo-rls": "Uncalibrated servo",
 }
 
@@ -70,8 +71,8 @@ class Contender:
             self.policy = SERVOS[name](tracking.task, tracking.rig, seed, **settings)
             self.policy.set_env(self.env)
         elif name in ALGORITHMS:
-            goal = self.env.get_wrapper_attr("task").goal if env_id == TRACKING else None
-            self.policy = create(name, self.env, seed, settings, goal)
+            hints = self.env.get_wrapper_attr("task").hints if env_id == TRACKING else {}
+            self.policy = create(name, self.env, seed, settings, hints)
         else:
             from rq_learning.experiments.bench import deep  # an optional extra, and slow to load
 

@@ -12,10 +12,10 @@ from rq_learning.experiments import report
 from rq_learning.experiments.bench import servo_tuning
 from rq_learning.experiments.bench.contenders import DEEP, LABELS, OURS, Contender, deep_available
 from rq_learning.experiments.bench.rigs import Options
+from rq_learning.experiments.bench.servo_tuning import STEP_SERVOS
 from rq_learning.experiments.sweep import Sweep
 from rq_learning.runs.evaluation import EPISODES, tracking_score
 from rq_learning.runs.plots import figures
-from rq_learning.servos import SERVOS
 from rq_learning.tracking.task import TRACKING
 
 Curve = list[dict[str, Any]]
@@ -49,11 +49,11 @@ def error_curve(
 
 def curves(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
     """Learning curves of ours and the servos on the nominal rig."""
-    settings = {name: servo_tuning.tuned(sweep, name, [{}], quick)[0] for name in SERVOS}
+    settings = {name: servo_tuning.tuned(sweep, name, [{}], quick)[0] for name in STEP_SERVOS}
     steps = [each for each in CHECKPOINTS if each <= (25 if quick else 2000)]
     runs = [
         {"name": name, "seed": seed, "settings": settings.get(name, {}), "steps": steps}
-        for name in (OURS, *SERVOS)
+        for name in (OURS, *STEP_SERVOS)
         # A calibrated servo has nothing random in it.
         for seed in (seeds if name in (OURS, "servo-rls") else seeds[:1])
     ]

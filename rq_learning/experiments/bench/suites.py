@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from rq_learning.experiments.bench import accuracy, bump, cost, curves, gymnasium_tasks, race
+from rq_learning.experiments.bench import accuracy, bump, cost, curves, gymnasium_tasks, race, rate
 from rq_learning.experiments.sweep import Sweep
 
 SUITES: dict[str, Callable[[Sweep, Sequence[int], bool], str]] = {
+    "rate": rate.rate,
     "race": race.race,
     "rigs": accuracy.rigs,
     "bump": bump.bump,

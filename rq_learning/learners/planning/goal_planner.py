@@ -1,189 +1,209 @@
-"""`PlanningClusterQ` with a goal: learn what actions do to the goal features, and plan."""
+"""`PlanningClusterQ` with a goal: perceive a frame, learn from it, and plan the next command."""
 
 import math
 
 import numpy as np
 
-from rq_learning.arrays import Floats, Indices, NamedArrays
+from rq_learning.arrays import Floats
 from rq_learning.learners.controller import Step
-from rq_learning.learners.planning.look_ahead import LocalModel, LookAhead
-from rq_learning.learners.planning.model_clusters import ModelClusters
+from rq_learning.learners.planning import costs, limits, probes
+from rq_learning.learners.planning.episode import Episode
+from rq_learning.learners.planning.horizon import Horizon, horizon
+from rq_learning.learners.planning.layout import Layout
+from rq_learning.learners.planning.motors import Motors
+from rq_learning.learners.planning.observer import Observer
 from rq_learning.learners.planning.options import PlanningSettings
-from rq_learning.learners.planning.regression import centring, regressors, robust_weight
-from rq_learning.learners.planning.shared_fit import SharedFit
+from rq_learning.learners.planning.predictor import first_losses
+from rq_learning.learners.planning.solver import best_plan
 from rq_learning.learners.planning.stored import Stored
-from rq_learning.learners.planning.watch import Watch
+from rq_learning.learners.planning.visual_model import VisualModel
+from rq_learning.learners.planning.window import Frame
 
-# The first moves' size, and the later noise when nothing is known of the gain.
-_PROBE, _DITHER = 0.7, 0.4
-# An error of this share of an action's effect is ordinary misfit, and no sign of a change.
-_TOLERATED = 0.07
-# The goal features stay near the goal, so they count for less in the clusters' distances.
-_FEATURE_WEIGHT = 0.2
-# A cluster's reach and the effect function's range, as shares of the visited states' spread.
-_RADIUS, _WIDTH = 0.4, 0.3
-# Steps after a fresh start before the timing is trusted.
-_SETTLING = 30
-# The clusters' statistics go stale when H moves this far.
-_STALE = 0.3
-# The first step of an episode has no past that would explain its drift.
-_FIRST_STEP_TRUST = 0.25
-_MEASURED = 2.5  # [standard deviations of the visited states] within which slopes are measured
-_REACH = 1.5  # [full steps] to the farthest point that a plan aims at
+_PATIENCE = 30  # [steps] at least, before probes count as having failed
+# Probes end after this time [s] or this many steps, whichever is later.
+_PROBING, _PROBING_STEPS = 5.0, 50
+_BEARABLE = 0.79  # of the longest latency that is looked for
+_HABIT = 500  # [frames] over which the target's usual motion is averaged
+_REST_TIME = 0.3  # [s]
+_NEAR = 0.2  # [half ranges]
+_REACH = 1.5  # the farthest aim of a plan, in what top speed covers until it has settled
+_MARGINS = np.array([[0.02], [-0.02]])  # [half ranges] kept from a position limit
 
 
 class GoalPlanner(Stored):
-    """Works on scaled values: the goal and the resting action are 0, and half a range is 1."""
+    """Works in the units of `Layout`. All that changes without learning is in an `Episode`."""
 
-    stored = ("fit", "clusters", "watch", "timing", "ranging")
+    stored = ("model", "motors", "losses", "variance", "ranging", "clock", "probed", "probing")
 
-    def __init__(
-        self, settings: PlanningSettings, bounds: Floats, limits: Floats, features: Indices
-    ) -> None:
-        self._settings, self._bounds, self._limits = settings, bounds, limits
-        self._features = features
-        dimensions, actions = bounds.shape[1], limits.shape[1]
-        self.fit = SharedFit(dimensions, features, actions, settings)
-        row_size = len(self.fit.weights) + features.size
-        self.clusters = ModelClusters(dimensions, settings.cluster_limit, row_size)
-        self.watch = Watch(features.size)
-        self.timing = self.fit.response.impulse.copy()  # the H behind the clusters' statistics
-        self.ranging = np.zeros(dimensions, bool)  # seen between the bounds, unlike a flag
-        self.metric = np.ones(dimensions)
-        self.metric[features] = _FEATURE_WEIGHT if features.size < dimensions else 1
-        self._order = self.fit.response.whitener.size - 1
-        self._prepare()
+    def __init__(self, settings: PlanningSettings, layout: Layout) -> None:
+        self._settings, self.layout = settings, layout
+        self.model = VisualModel(layout, settings)
+        self.motors = Motors(layout.axes, layout.longest_latency)
+        self.clusters, self.metric = self.model.jacobian.clusters, self.model.jacobian.metric
+        # How the target has moved so far: each episode's predictor begins with these.
+        self.losses = np.tile(first_losses(layout.period), (layout.features.size, 1))
+        self.variance = np.full(layout.features.size, 0.03**2)
+        self.ranging = np.zeros(layout.bounds.shape[1], bool)  # seen off its bounds, unlike a flag
+        self.clock = 0.0  # [s] of learning
+        self.probed, self.probing = np.zeros((2, layout.axes))  # the probes' travel and velocity
+        self._observer = Observer(layout, self.model, self.motors)
+
+    def trouble(self) -> str | None:
+        """Return why the planner cannot cope, or None."""
+        latency, bearable = self.model.latency, _BEARABLE * self.layout.longest_latency
+        late = latency.seconds + self.motors.delay
+        if latency.found and late > bearable and latency.evidence.any():
+            return f"commands show in the image after {late:.2f} s; the limit is {bearable:.2f} s"
+        return None
 
     def blank_memory(self) -> Floats:
-        """Return (whether there is a past, past features, past actions), each newest first."""
-        actions = self._settings.memory * self._limits.shape[1]
-        return np.zeros(1 + self._order * self._features.size + actions)
+        """Return the memory of an episode that has no frame yet."""
+        episode = Episode(self.layout)
+        episode.predictor.losses[:] = self.losses - self.losses.min(axis=1, keepdims=True)
+        episode.predictor.variances[:] = self.variance
+        return episode.memory
 
-    def remember(self, memory: Floats, state: Floats, action: Floats) -> Floats:
-        """Return the memory one step on."""
-        features, actions = self._recall(memory, state)
-        actions = np.concatenate([action[None], actions])
-        return np.concatenate([[1.0], features[:-1].ravel(), actions[:-1].ravel()])
+    def perceive(self, memory: Floats, state: Floats, duration: float | None) -> Floats:
+        """Return a memory that ends with `state`, which came `duration` [s] after the last."""
+        episode = Episode(self.layout, memory.copy())
+        if not episode.awaits(state):
+            self._observer.add_frame(episode, state, duration or self.layout.period)
+        return episode.memory
 
-    def choose(self, state: Floats, memory: Floats, rng: np.random.Generator | None) -> Floats:
-        """Return the first action of the best plan, plus exploration if given `rng`."""
-        model = self._model_at(state)
-        features, actions = self._recall(memory, state)
-        error = self._aim(features[0], model, bool(memory[0]))
-        changes = features[:-1] - features[1:]
-        action, _ = self._look_ahead.plan(model, error, changes, actions)
-        if rng is None:
-            return action
-        return action + self._settings.exploration * self._exploration(model, rng)
+    def remember(self, memory: Floats, action: Floats) -> Floats:
+        """Return a memory in which `action` answers the newest frame."""
+        episode = Episode(self.layout, memory.copy())
+        episode.command[:], episode.answered[...] = action, 1
+        return episode.memory
+
+    def update(self, step: Step, memory: Floats) -> Floats:
+        """Learn from a scaled step, and return the memory that ends with it."""
+        layout, duration = self.layout, step.duration or self.layout.period
+        episode = Episode(layout, memory.copy())
+        if not episode.awaits(step.observation):
+            # Before an episode the axes count as resting, for longer than any latency.
+            gap = layout.period if episode.frames else 3 * layout.longest_latency
+            frame = self._observer.add_frame(episode, step.observation, layout.period)
+            self.model.learn(frame._replace(duration=gap, change=None), episode.predictor)
+            self.motors.start_episode()
+        episode.command[:], self.probing[:] = step.action, self._probe(episode)
+        self.probed += min(duration, 1.5 * float(episode.pace)) * self.probing
+        self._learn(episode, self._observer.add_frame(episode, step.next_observation, duration))
+        self.clock += duration
+        return episode.memory
+
+    def choose(self, memory: Floats, exploring: bool) -> Floats:
+        """Return the first command of the best plan, plus the probes if `exploring`."""
+        layout, model, episode = self.layout, self.model, Episode(self.layout, memory)
+        if not self._settings.memory:
+            episode = Episode(layout, self.perceive(self.blank_memory(), episode.observed, None))
+        if not episode.tracking:
+            return np.zeros(layout.axes)
+        if exploring and (probe := self._probe(episode)).any():
+            if not model.latency.likely or self._can_wait(episode):
+                return probe
+            return probe + self._plan(episode, self.probed, self.probing)[0]
+        return np.zeros(layout.axes) if self._may_rest(episode) else self._plan(episode)[0]
 
     def value(self, state: Floats) -> float:
         """Return minus the summed distances to the goal along the best plan from rest."""
-        features, actions = self._recall(self.blank_memory(), state)
-        _, errors = self._look_ahead.plan(
-            self._model_at(state), features[0], 0 * features[1:], actions
+        episode = Episode(self.layout, self.perceive(self.blank_memory(), state, None))
+        error = state[self.layout.features] - self.layout.goal
+        errors = np.vstack([error, error + self._plan(episode)[1]])
+        return -float(np.linalg.norm(errors, axis=1).sum())
+
+    def present(self, memory: Floats, ahead: float) -> Floats:
+        """Return the features `ahead` [s] from now if the arm stood still; NaN if they are lost."""
+        episode = Episode(self.layout, memory)
+        if not episode.tracking:
+            return np.full(self.layout.features.size, np.nan)
+        return self.layout.goal + self._observer.errors(episode, np.array([ahead]))[0]
+
+    def _learn(self, episode: Episode, frame: Frame) -> None:
+        layout, model, predictor = self.layout, self.model, episode.predictor
+        stopped = np.logical_or(*layout.on_bounds(episode.state))
+        self.ranging |= ~stopped
+        stopped[layout.features] = False
+        if layout.positions.size:
+            commands = episode.mean_commands(-frame.duration - self.motors.delays, frame.duration)
+            self.motors.learn(commands, frame.travel, frame.duration, ~stopped[layout.positions])
+            model.learn(frame, predictor)
+        else:
+            # At a joint limit, say, the commands no longer tell the travel.
+            blocked = (stopped & self.ranging).any() and model.latency.found
+            travel = self.motors.guess_travel(episode.command, frame.duration)
+            change = None if blocked else frame.change
+            model.learn(frame._replace(travel=travel, change=change), predictor)
+            self.motors.lag, self.motors.ramp = layout.timings[model.latency.timing].tolist()
+        share = max(4 / (model.count + 4), 1 / _HABIT)
+        self.losses += share * (predictor.losses - self.losses)
+        self.variance += share * (predictor.variances[0] - self.variance)
+
+    def _can_wait(self, episode: Episode) -> bool:
+        """Tell whether J is still rough, and the target in no danger of escaping."""
+        error = np.abs(episode.state[self.layout.features] - self.layout.goal).max()
+        if error > _NEAR or self.model.age > _PROBING / 2:
+            return False
+        return probes.strength(self.model.jacobian.at(episode.state)) == 1
+
+    def _may_rest(self, episode: Episode) -> bool:
+        """Tell whether the error is lost in the noise, and would stay so if the arm stood."""
+        errors = self._observer.errors(episode, np.array([0, _REST_TIME]))
+        return bool((errors**2 < episode.predictor.variances[0] / 2).all())
+
+    def _probe(self, episode: Episode) -> Floats:
+        """Return the probes' velocity, which also brings the axes back once they end."""
+        model, step, strength = self.model, float(episode.pace), self._settings.exploration
+        if model.latency.found:
+            probing = model.age < max(_PROBING, _PROBING_STEPS * step)
+            strength *= probes.strength(model.jacobian.at(episode.state)) if probing else 0
+        if not (strength and episode.tracking):
+            return -self.probed / step * (np.abs(self.probed).max() > 1e-3)
+        aim = probes.sway(self.layout, self.clock + step, step, not model.latency.likely)
+        return (strength * aim - self.probed) / step
+
+    def _plan(
+        self, episode: Episode, probed: Floats | float = 0.0, probing: Floats | float = 0.0
+    ) -> tuple[Floats, Floats]:
+        """Return the best plan's first command, and how far its stages move the features.
+
+        `probed` and `probing` are the probes' travel and velocity, which the plan must not undo.
+        """
+        layout, motors, step = self.layout, self.motors, float(episode.pace)
+        travel, level = self._observer.under_way(episode)
+        stages = horizon(motors, level - probing, step, self._settings.horizon)
+        travel = motors.gains * (travel - probed)
+        state = layout.moved(episode.state, travel + motors.gains * level * step / 2)
+        local = self.model.jacobian.at(episode.state)
+        jacobian = motors.gains[:, None] * local.at(state)
+        covariance = local.covariances.sum(axis=0) * motors.gains * motors.gains[:, None]
+        blind = self.model.latency.seconds + motors.delay + step
+        ends = motors.delay + np.append(0, stages.lengths.cumsum())
+        errors = self._observer.errors(episode, ends, travel)
+        if episode.frames == 1:
+            errors *= step / blind  # commands may be under way unseen, so a full move overshoots
+        # The full pull of a far goal would drive every axis to its limit for the slightest gain.
+        squares = (jacobian**2).sum(axis=1) + covariance.diagonal()
+        reach = (
+            _REACH * math.sqrt(squares @ layout.top_speeds**2) * (step + motors.ramp + motors.lag)
         )
-        return -float(np.linalg.norm(np.vstack([features[0], errors]), axis=1).sum())
+        errors = errors[1:] - errors[0] * max(1 - reach / (math.hypot(*errors[0]) + 1e-30), 0)
+        terms = [
+            costs.tracking(stages, jacobian, errors),
+            costs.caution(stages, jacobian, covariance, blind),
+            costs.effort(stages, jacobian, covariance),
+        ]
+        if layout.positions.size > layout.features.size:
+            strayed = (episode.travel[-1] + travel) / motors.gains
+            terms.append(costs.posture(stages, jacobian, strayed))
+        plan = best_plan(terms, self._limits(stages, state)).reshape(-1, layout.axes)
+        return plan[0], (stages.travel.matrix @ plan + stages.travel.offset) @ jacobian
 
-    def update(self, step: Step, memory: Floats) -> None:
-        """Learn from a scaled step."""
-        state, after, fit = step.observation, step.next_observation, self.fit
-        features, actions = self._recall(memory, state)
-        features = np.concatenate([after[None, self._features], features])
-        changes, actions = features[:-1] - features[1:], np.concatenate([[step.action], actions])
-        model, drive = self._model_at(state), fit.response.drives(actions)
-        effect = drive @ model.gain
-        error = fit.response.whitener @ changes - effect - model.drift
-        # +1 or -1 where the step ends on a bound: a wall, a joint limit or the image's edge.
-        walls = np.array([-1, 1]) @ (np.abs(after - self._bounds) < 1e-6)
-        self.ranging |= walls == 0
-        # A feature that a bound held back would have gone on, presumably as predicted.
-        held_back = error * (walls[self._features] * error < 0)
-        trust = 1.0 if memory[0] else _FIRST_STEP_TRUST
-        changes[0], error, walls[self._features] = changes[0] - held_back, error - held_back, 0
-        if fit.count >= _SETTLING:
-            if (walls * self.ranging).any():
-                return
-            inputs = np.append(drive, 1)
-            variance = fit.noise / trust + float(inputs @ model.doubt @ inputs)
-            if self.watch.alarmed(effect, error, variance + _TOLERATED**2 * (effect**2).mean()):
-                fit.forget(self.watch.steps_since_change)
-                self.clusters.forget()
-                self._prepare()
-            elif self.watch.calm and fit.count > 2 * _SETTLING:
-                return  # a long rest must not wash out what motion taught
-            else:
-                surprise = float(error @ error) / error.size / variance
-                row = np.append(regressors(drive, state), effect + model.drift + error)
-                row *= math.sqrt(trust * robust_weight(surprise))
-                self.clusters.add(self.metric * state, row, surprise, _RADIUS * self._spread)
-        if fit.add(state, changes, actions, trust, model.gain):
-            if np.linalg.norm(fit.response.impulse - self.timing) > _STALE:
-                self.timing, fit.local_gains[:] = fit.response.impulse.copy(), 0
-                self.clusters.forget()
-            self._prepare()
-
-    def restore(self, arrays: NamedArrays) -> None:
-        super().restore(arrays)
-        self._prepare()
-
-    def _aim(self, error: Floats, model: LocalModel, has_past: bool) -> Floats:
-        """Return the part of the error that a plan should remove."""
-        response = self.fit.response
-        settling = 1 + response.lateness
-        if not has_past:
-            # Actions may be under way unseen, and then a full correction would overshoot.
-            error = error / settling
-        # The full pull of a far goal would drive every action to its limit for the slightest gain.
-        step = math.sqrt((model.gain**2).sum() + model.doubt.trace())
-        reach = _REACH * step * (settling + response.ramp)
-        return error / max(math.sqrt(error @ error) / reach, 1)
-
-    def _prepare(self) -> None:
-        """Work out what stays the same until the next refit."""
-        fit, response = self.fit, self.fit.response
-        self._look_ahead = LookAhead(response, self._settings.horizon, self._limits)
-        self._spread = max(float(np.linalg.norm(self.metric * fit.spread)), 0.05)
-        self._doubtful_slopes = fit.doubtful_slopes()
-        self._local_precision = np.diag(1 / fit.local_variances())
-
-    def _model_at(self, state: Floats) -> LocalModel:
-        """Return the shared fit at `state`, corrected by the clusters near it."""
-        fit, terms, inputs = self.fit, state.size + 1, self._limits.shape[1] + 1
-        size = inputs * terms
-        at_state = np.append(1, state - fit.centre)
-        weights = fit.weights.reshape(inputs, terms, -1)
-        table = at_state @ weights
-        # A doubtful slope holds only where it was measured: far beyond, it could reverse the gain.
-        measured = _MEASURED * fit.spread
-        beyond = at_state[1:] - np.minimum(np.maximum(at_state[1:], -measured), measured)
-        doubt = at_state @ (fit.covariance.reshape(inputs, terms, inputs, terms) @ at_state)
-        if self._settings.local_models and self._settings.cluster_limit > 1:
-            moments = self.clusters.blend(self.metric * state, _WIDTH * self._spread)
-            # The statistics are about the origin; the correction is fitted about the state.
-            shift = centring(state, inputs, size)
-            moved = shift @ moments[:size]
-            about_state = weights.copy()
-            about_state[:, 0] = table
-            gram = moved[:, :size] @ shift.T
-            covariance = np.linalg.inv(gram + self._local_precision)[::terms]
-            table = table + covariance @ (moved[:, size:] - gram @ about_state.reshape(size, -1))
-            doubt = doubt + covariance[:, ::terms]
-        table = table - beyond @ self._doubtful_slopes
-        return LocalModel(table[:-1], table[-1], fit.noise * doubt)
-
-    def _exploration(self, model: LocalModel, rng: np.random.Generator) -> Floats:
-        """Try each action there and back; from then on add noise that fades with the doubt."""
-        count, size = self.fit.count, len(model.gain)
-        if count < 2 * size:
-            return _PROBE * (-1) ** count * np.eye(size)[count // 2]
-        doubts = model.doubt.diagonal()[:-1]
-        unsure = np.sqrt(doubts / ((model.gain**2).mean() + doubts))
-        return _DITHER * unsure * rng.choice((-1.0, 1.0), size)
-
-    def _recall(self, memory: Floats, state: Floats) -> tuple[Floats, Floats]:
-        """Return the features, now and before, and the past actions."""
-        now, split = state[self._features], 1 + self._order * self._features.size
-        features = np.empty((self._order + 1, now.size))
-        features[0] = now
-        features[1:] = memory[1:split].reshape(-1, now.size) if memory[0] else now
-        return features, memory[split:].reshape(-1, self._limits.shape[1])
+    def _limits(self, stages: Horizon, state: Floats) -> list[limits.Limit]:
+        layout, motors, speeds = self.layout, self.motors, self.layout.speeds
+        if layout.positions.size:
+            room = (layout.bounds + _MARGINS - state)[:, layout.positions]
+            room = np.sort(room * layout.travel_per_position / motors.gains, axis=0)
+            speeds = limits.speeds_within(room, speeds, stages.lengths[0])
+        found = [limits.speed(stages, speeds, motors.ramp)]
+        return [*found, limits.acceleration(stages, motors.ramp)] if motors.ramp else found

@@ -21,9 +21,10 @@ class ModelClusters(Stored):
 
     stored = ("hulls", "moments", "counts", "centres", "misfits")
 
-    def __init__(self, dimensions: int, max_clusters: int, row_size: int) -> None:
+    def __init__(self, dimensions: int, max_clusters: int, row_size: int, rows: int = 0) -> None:
+        """`rows` is the height of a cluster's statistics, where they are not square."""
         self.hulls = ConvexClusters(dimensions, max_clusters)
-        self.moments = np.zeros((max_clusters, row_size, row_size))  # Σ row·rowᵀ
+        self.moments = np.zeros((max_clusters, rows or row_size, row_size))  # Σ row·rowᵀ
         self.counts = np.zeros(max_clusters)
         self.centres = np.zeros((max_clusters, dimensions))
         self.misfits = np.zeros(max_clusters)
@@ -31,17 +32,23 @@ class ModelClusters(Stored):
     def blend(self, state: Floats, width: float) -> Floats:
         """Return Σ μ·moments, with Eq. 12 taken on the distance to each cluster."""
         effects = effect(np.maximum(self.hulls.gaps(state), 0) ** 2, 1 / width**2)
-        size = self.moments.shape[1]
-        flat = effects @ self.moments.reshape(-1, size**2)[: len(self.hulls)]
-        return flat.reshape(*state.shape[:-1], size, size)
+        shape = self.moments.shape[1:]
+        flat = effects @ self.moments.reshape(-1, shape[0] * shape[1])[: len(self.hulls)]
+        return flat.reshape(*state.shape[:-1], *shape)
 
     def add(self, state: Floats, row: Floats, surprise: float, radius: float) -> None:
         """Give a step to a cluster, which reaches at most `radius` from its centre."""
+        self.add_steps(state, row[:, None] * row, 1, surprise, radius)
+
+    def add_steps(
+        self, state: Floats, moments: Floats, steps: int, surprise: float, radius: float
+    ) -> None:
+        """Give a cluster the summed statistics of some steps from near one state."""
         cluster = self._cluster_for(state, surprise, radius)
-        kept = 1 - 1 / _SPAN
-        self.moments[cluster] = kept * self.moments[cluster] + row[:, None] * row
-        self.counts[cluster] = kept * self.counts[cluster] + 1
-        self.centres[cluster] += (state - self.centres[cluster]) / self.counts[cluster]
+        kept = 1 - steps / _SPAN
+        self.moments[cluster] = kept * self.moments[cluster] + moments
+        self.counts[cluster] = kept * self.counts[cluster] + steps
+        self.centres[cluster] += steps * (state - self.centres[cluster]) / self.counts[cluster]
 
     def within_reach(self, state: Floats, radius: float) -> NDArray[np.bool_]:
         """Return whether each cluster's centre lies within `radius` of the state."""

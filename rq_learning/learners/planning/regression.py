@@ -1,13 +1,8 @@
-"""The terms of the local models, and the heavy-tailed noise that makes their fits robust."""
-
-import math
+"""The terms of the clusters' outcome models."""
 
 import numpy as np
 
 from rq_learning.arrays import Floats
-
-# Degrees of freedom of the errors' Student distribution.
-TAILS = 6.0
 
 
 def regressors(drives: Floats, offsets: Floats) -> Floats:
@@ -18,16 +13,6 @@ def regressors(drives: Floats, offsets: Floats) -> Floats:
         * np.concatenate([one, offsets], axis=-1)[..., None, :]
     )
     return products.reshape(*drives.shape[:-1], -1)
-
-
-def log_likelihood(square: float, size: int) -> float:
-    """Return the log density, less a constant, of `size` standardised errors with that square."""
-    return -(TAILS + size) / 2 * math.log1p(square / TAILS)
-
-
-def robust_weight(surprise: Floats | float) -> Floats:
-    """Return how much a step counts, given its mean squared error over the expected one."""
-    return np.minimum((TAILS + 2) / (TAILS + surprise), 1)
 
 
 def centring(states: Floats, inputs: int, size: int) -> Floats:

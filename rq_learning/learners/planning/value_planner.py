@@ -43,7 +43,7 @@ def trial_actions(limits: Floats, levels: int) -> Floats:
 
 
 class ValuePlanner(Stored):
-    """Works on scaled values, like `GoalPlanner`. It remembers no past steps."""
+    """Works on scaled values: the resting action is 0, and half a range is 1."""
 
     stored = ("clusters", "models", "vertices", "radius", "hold", "uncovered")
 
@@ -60,15 +60,7 @@ class ValuePlanner(Stored):
         self._fine = trial_actions(limits, {1: 9, 2: 5}.get(actions, 3))
         self._extremes = np.vstack([limits, np.zeros(actions)])
 
-    def blank_memory(self) -> Floats:
-        """Return no memory."""
-        return np.empty(0)
-
-    def remember(self, memory: Floats, state: Floats, action: Floats) -> Floats:
-        """Return no memory."""
-        return memory
-
-    def choose(self, state: Floats, memory: Floats, rng: np.random.Generator | None) -> Floats:
+    def choose(self, state: Floats, rng: np.random.Generator | None) -> Floats:
         """Return the best action; if given `rng`, by the curious values and with noise."""
         exploration = 0 if rng is None else self._settings.exploration
         action = self._fine[self._action_values(state)[:, int(exploration > 0)].argmax()]
@@ -81,7 +73,7 @@ class ValuePlanner(Stored):
         """Return the discounted sum of rewards that the vertices expect."""
         return float(self.vertices.at(state[None])[0, 0])
 
-    def update(self, step: Step, memory: Floats) -> None:
+    def update(self, step: Step) -> None:
         """Learn from a scaled step."""
         row, surprise = self.models.examine(step, self.vertices.nearest(step.observation))
         missed = not self.clusters.within_reach(step.observation, self.radius).any()

@@ -1,0 +1,61 @@
+"""The terms of a plan's cost. Each is ½·uᵀ·hessian·u + gradientᵀ·u in the flat plan u.
+
+J is by (axis, feature) and includes the motors' gains. Stage k lasts Tₖ, and ends after the
+travel xₖ.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rq_learning.arrays import Floats
+from rq_learning.learners.planning.horizon import Affine, Horizon
+
+# Beyond its covariance, each axis's part of J is taken to be off by this share.
+_MISMATCH = 0.04
+_EFFORT = 1e-4
+_POSTURE_TIME = 1.0  # [s] in which spare axes return
+
+
+class Cost(NamedTuple):
+    """A quadratic in the plan."""
+
+    hessian: Floats
+    gradient: Floats
+
+
+def tracking(horizon: Horizon, jacobian: Floats, errors: Floats) -> Cost:
+    """Σ Tₖ·‖eₖ + Jᵀxₖ‖², where eₖ is the error that stage k would end with if the arm stood."""
+    return _squares(horizon.travel, horizon.lengths, jacobian @ jacobian.T, errors @ jacobian.T)
+
+
+def caution(horizon: Horizon, jacobian: Floats, covariance: Floats, blind: float) -> Cost:
+    """Σ Tₖ·blind²·Δvₖᵀ·(covariance + mismatch²·diag(JJᵀ))·Δvₖ: the error that a wrong J adds.
+
+    The predictor absorbs a wrong J at a steady velocity, so only a change of velocity Δv counts,
+    for the time `blind` [s] until its effect is seen.
+    """
+    metric = covariance + np.diag(_MISMATCH**2 * (jacobian**2).sum(axis=1))
+    return _squares(horizon.rise, horizon.lengths * blind**2, metric)
+
+
+def effort(horizon: Horizon, jacobian: Floats, covariance: Floats) -> Cost:
+    """Σ Tₖ³·vₖᵀ·(covariance + ε·I)·vₖ, which damps directions that do little or are unknown."""
+    axes = len(jacobian)
+    damping = _EFFORT * (jacobian**2).sum() / axes + 1e-30
+    return _squares(horizon.velocity, horizon.lengths**3, covariance + damping * np.eye(axes))
+
+
+def posture(horizon: Horizon, jacobian: Floats, strayed: Floats) -> Cost:
+    """Σ Tₖ³·‖N·(vₖ + strayed / time)‖², where N projects on the motions that move no feature."""
+    spare = np.linalg.svd(jacobian)[0][:, jacobian.shape[1] :]
+    metric = 100 * _EFFORT * (jacobian**2).sum() / len(jacobian) * spare @ spare.T
+    return _squares(horizon.velocity, horizon.lengths**3, metric, metric @ strayed / _POSTURE_TIME)
+
+
+def _squares(quantity: Affine, weights: Floats, metric: Floats, pull: Floats | float = 0.0) -> Cost:
+    """Return Σ weightₖ·(½·zₖᵀ·metric·zₖ + pullₖᵀ·zₖ) for the quantity z."""
+    weighted = quantity.matrix.T * weights
+    blocks = (weighted @ quantity.matrix)[:, None, :, None] * metric[:, None]
+    gradient = (weighted @ (quantity.offset @ metric + pull)).ravel()
+    return Cost(blocks.reshape(gradient.size, -1), gradient)
