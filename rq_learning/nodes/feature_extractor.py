@@ -72,7 +72,7 @@ class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
             values = np.full(len(self.settings.features), math.nan)
             if found is not None:
                 values = self.settings.measured(found, rgb.shape)
-            values = np.append(values, self._joints.positions(joints))
+            values = np.append(values, self._joints.present_positions(joints, started))
             self._features.publish(
                 messages.named_values(frame.header.stamp, self._names, position=values)
             )

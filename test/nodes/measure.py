@@ -26,14 +26,15 @@ from rq_learning.sim.kinematics import joint_range
 
 FIRST_SEED = int(os.environ.get("FIRST_SEED", "1000"))  # tuning uses seeds below 100
 BALL_SPEED = 0.08  # [m/s], as in the task
-AT_ONCE = 3  # real-time runs
+AT_ONCE = 2  # real-time runs
+GUARDS_AT_ONCE = 5
 
 
-def side_by_side(folder, seeds):
+def side_by_side(folder, seeds, at_once=AT_ONCE):
     """Yield a few seeds at a time, each with a lab."""
-    for first in range(0, len(seeds), AT_ONCE):
+    for first in range(0, len(seeds), at_once):
         with contextlib.ExitStack() as stack:
-            yield [(seed, stack.enter_context(Lab(folder))) for seed in seeds[first:][:AT_ONCE]]
+            yield [(seed, stack.enter_context(Lab(folder))) for seed in seeds[first:][:at_once]]
 
 
 def lock_step(folder, seeds):
@@ -47,36 +48,36 @@ def lock_step(folder, seeds):
     print(f"steps 500 to 1,000: {spread(errors)} mm at {spread(speeds, 0)}× real time")
 
 
-def real_time(folder, seeds):
+def real_time(folder, seeds, busy="0"):
+    """Score 15 to 30 s from scratch, beside `busy` processes that spin."""
     errors = []
-    for labs in side_by_side(folder, seeds):
-        runs = [lab.track("--seed", s, "--steps", 1210, "--log", f"{s}.csv") for s, lab in labs]
-        time.sleep(100)
+    for labs in side_by_side(folder, seeds, 1 if int(busy) else AT_ONCE):
+        for _ in range(int(busy)):
+            labs[0][1].start(sys.executable, "-c", "while True: pass")
+        runs = [lab.track("--seed", s, "--steps", 930, "--log", f"{s}.csv") for s, lab in labs]
         for (seed, _), run in zip(labs, runs, strict=True):
             assert run.wait() == 0, run.output
             log = read_log(folder / f"{seed}.csv")
-            errors.append(log["error_mm"][(log["time"] >= 60) & (log["time"] < 120)].mean())
-    print(f"second minute: {spread(errors)} mm")
+            errors.append(log["error_mm"][(log["time"] >= 15) & (log["time"] < 30)].mean())
+            print(f"seed {seed}: {errors[-1]:.2f} mm", flush=True)
+    print(f"15 to 30 s: {spread(errors)} mm")
 
 
 def mock(folder, seeds, acceleration="5", *lines):
-    """Score 45 to 60 s from scratch. `lines` are parameters such as `algorithm: servo-rls`."""
+    """Score 10 to 30 s from scratch. `lines` are parameters such as `algorithm: servo-rls`."""
     errors, parameters = [], "\n".join(lines)
-    arm_options = {
-        "kind": "trajectory" if "trajectory" in parameters else "velocity",
-        "acceleration": float(acceleration),
-    }
+    kind = "trajectory" if "trajectory" in parameters else "velocity"
+    options = {"kind": kind, "acceleration": float(acceleration), "ball_speed": BALL_SPEED}
     for labs in side_by_side(folder, seeds):
-        arms = [lab.arm(seed=seed, ball_speed=BALL_SPEED, **arm_options) for seed, lab in labs]
-        for seed, lab in labs:
-            lab.track_real("--enable", "--seed", seed, parameters=parameters)
-        wait_until(lambda arms=arms: all(arm.moved_at for arm in arms))
-        time.sleep(60)
-        errors += [
-            (arm.camera.mean_error_mm(5, 15), arm.camera.mean_error_mm(45, 60)) for arm in arms
-        ]
-    early, late = np.transpose(errors)
-    print(f"5 to 15 s: {spread(early)} mm; 45 to 60 s: {spread(late)} mm")
+        cameras = [lab.arm(seed=seed, **options).camera for seed, lab in labs]
+        runs = [lab.track_real("--enable", "--seed", s, parameters=parameters) for s, lab in labs]
+        wait_until(lambda cameras=cameras: all(each.moved_at for each in cameras))
+        time.sleep(30)
+        for (seed, _), camera, run in zip(labs, cameras, runs, strict=True):
+            errors.append(camera.mean_error_mm(10, 30))
+            stops = [line for line in run.output.splitlines() if "Holding still" in line]
+            print(f"seed {seed}: {errors[-1]:.2f} mm", *stops, flush=True)
+    print(f"10 to 30 s: {spread(errors)} mm")
 
 
 def kills(folder, seeds, victims="any"):
@@ -85,7 +86,7 @@ def kills(folder, seeds, victims="any"):
     With `guard`, kill a guard that runs alone. The time runs until the joints' speed is zero: on
     ros2_control's mock hardware where that is installed, else at the mock arm.
     """
-    times, at_once = {}, AT_ONCE if victims == "guard" else 1
+    times, at_once = {}, GUARDS_AT_ONCE if victims == "guard" else 1
     labs = [Lab(tempfile.mkdtemp(dir=folder)) for _ in range(at_once)]
     shares = [seeds[first::at_once] for first in range(at_once)]
     with ThreadPoolExecutor(at_once) as pool:
@@ -123,6 +124,7 @@ def _kills(lab, seeds, victims):
             os.kill(pid, number)
             time.sleep(0.5)
             results.append((f"{number.name} {victim}", arm.stop_time(started)))
+            print(f"seed {seed}: {results[-1][0]}, {results[-1][1]:.3f} s", file=sys.stderr)
             run.close()
     return results
 
