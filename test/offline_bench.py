@@ -14,8 +14,8 @@ from rq_learning.graph.parameters import GuardSettings, LearnerSettings
 from rq_learning.safety.governor import Governor
 from rq_learning.safety.readings import JumpCheck
 from rq_learning.sim import kinematics
-from rq_learning.sim.rig import Rig
 from rq_learning.sim.motions import make_motion
+from rq_learning.sim.rig import Rig
 from rq_learning.tracking.cadence import Cadence
 from rq_learning.tracking.tracker import Tracker
 

@@ -1,17 +1,16 @@
 """How the SCARA's target moves. Positions are in the base's plane [m]."""
 
 import math
-import os
 from typing import Protocol
 
 import numpy as np
 
 from rq_learning.arrays import Floats
 from rq_learning.errors import InputError
-from rq_learning.paths import user_path
 from rq_learning.sim import kinematics
 from rq_learning.sim.rig import MOTIONS, Rig
 from rq_learning.sim.target import ELBOW_ANGLES, START_OFFSET, Target
+from rq_learning.sim.tum import read_tum
 
 
 class Motion(Protocol):
@@ -110,7 +109,7 @@ class Recorded(_Path):
     """The x and y of a recorded path, turned by a random angle, and played there and back."""
 
     def _prepare(self) -> None:
-        self._times, points = read_tum(self._rig.motion)
+        self._times, points, _ = read_tum(self._rig.motion, MOTIONS)
         x, y = self._rig.path_scale * (points[:, :2] - points[:, :2].mean(axis=0)).T
         self._points = (x + 1j * y) * np.exp(1j * self._phase)
 
@@ -118,24 +117,6 @@ class Recorded(_Path):
         length = self._times[-1]
         point = np.interp(length - abs(time % (2 * length) - length), self._times, self._points)
         return np.array([point.real, point.imag])
-
-
-def read_tum(path: str | os.PathLike[str]) -> tuple[Floats, Floats]:
-    """Return the times from 0 [s] and positions [m] of lines `time x y z qx qy qz qw`."""
-    try:
-        with open(user_path(path), encoding="utf-8-sig") as file:
-            lines = [line.split() for line in file if line.strip() and not line.startswith("#")]
-        table = np.array(lines, dtype=np.float64)
-    except OSError as error:
-        raise InputError(
-            f"motion must be one of {', '.join(MOTIONS)}, or a file; {path}: {error.strerror}"
-        ) from None
-    except ValueError:
-        table = np.empty(0)
-    whole = table.shape[1:] == (8,) and len(table) > 1 and np.isfinite(table).all()
-    if not (whole and (np.diff(table[:, 0]) > 0).all()):
-        raise InputError(f"{path} needs two or more lines `time x y z qx qy qz qw`, in time order")
-    return table[:, 0] - table[0, 0], table[:, 1:4]
 
 
 def _direction(angle: float) -> Floats:

@@ -148,13 +148,18 @@ class World:
         self, target: Floats | None, width: int, height: int, view: Any, lens: Any
     ) -> Pixels:
         self._place_ball(target)
-        rgba = self._call(
-            "getCameraImage",
-            *(width, height, view, lens),
-            renderer=pybullet.ER_TINY_RENDERER,
-            flags=pybullet.ER_NO_SEGMENTATION_MASK,
-            **_LIGHT,
-        )[2]
-        if isinstance(rgba, tuple):  # from a PyBullet built without numpy, as pip compiles it
-            rgba = bytearray(rgba)  # numpy alone takes as long over a tuple as the rendering did
-        return np.asarray(rgba, np.uint8).reshape(height, width, 4)[..., :3]
+        return bullet_picture(self._client, width, height, view, lens)
+
+
+def bullet_picture(client: int, width: int, height: int, view: Any, lens: Any) -> Pixels:
+    """Return what a camera with those matrices sees of a PyBullet client's world."""
+    rgba = pybullet.getCameraImage(
+        *(width, height, view, lens),
+        renderer=pybullet.ER_TINY_RENDERER,
+        flags=pybullet.ER_NO_SEGMENTATION_MASK,
+        physicsClientId=client,
+        **_LIGHT,
+    )[2]
+    if isinstance(rgba, tuple):  # from a PyBullet built without numpy, as pip compiles it
+        rgba = bytearray(rgba)  # numpy alone takes as long over a tuple as the rendering did
+    return np.asarray(rgba, np.uint8).reshape(height, width, 4)[..., :3]

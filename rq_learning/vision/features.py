@@ -79,10 +79,8 @@ class View(Settings):
         if part == "centre":
             return (found.centre - middle) * (2 * self.half_view / longer)
         corners = None if found.corners is None else (found.corners - middle) / longer
-        if part == "size" and corners is not None:
-            return _log_size(quadrilateral.size(corners))
         if part == "size" and found.size is not None:
-            return _log_size(found.size / longer)
+            return np.array([math.log(max(found.size, 1.0) / (USUAL_SIZE * longer))])
         if part == "angle" and corners is not None:
             return np.array([quadrilateral.angle(corners)])
         if part == "angle" and found.angle is not None:
@@ -90,7 +88,3 @@ class View(Settings):
         if part == "tilt" and corners is not None:
             return quadrilateral.tilt(corners / NOMINAL_FOCAL_LENGTH)
         raise InputError(f"this kind of target shows no {part}; keep less, or follow a marker")
-
-
-def _log_size(share: float) -> Floats:
-    return np.array([math.log(share / USUAL_SIZE) if share > 0 else math.nan])

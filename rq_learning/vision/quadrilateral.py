@@ -9,17 +9,12 @@ from rq_learning.arrays import Floats
 Triple = tuple[float, float, float]
 
 
-def size(corners: Floats) -> float:
-    """Return the square root of the area."""
-    return math.sqrt(abs(_signed_area(corners)))
-
-
 def angle(corners: Floats) -> float:
     """Return the bearing [rad] of the side from the first corner to the second, by all sides."""
     first, second, third, fourth = (complex(*corner) for corner in corners.tolist())
     along, across = second - first + third - fourth, fourth - first + third - second
     # In a mirror the second side lies a quarter turn the other way.
-    both = along + across * (-1j if _signed_area(corners) > 0 else 1j)
+    both = along + across * (-1j if (across * along.conjugate()).imag > 0 else 1j)
     return math.atan2(both.imag, both.real)
 
 
@@ -36,11 +31,6 @@ def tilt(corners: Floats) -> Floats:
     middle = corners.mean(axis=0)
     away = math.copysign(1.0, x * middle[0] + y * middle[1] + z)
     return np.arctan2([-away * x, -away * y], [math.hypot(y, z), math.hypot(x, z)])
-
-
-def _signed_area(corners: Floats) -> float:
-    (a, b), (c, d) = (corners[2:] - corners[:2]).tolist()
-    return float(a * d - b * c) / 2
 
 
 def _cross(a: Triple, b: Triple) -> Triple:

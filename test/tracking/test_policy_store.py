@@ -1,7 +1,6 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from tasks import GOAL
 
 import rq_learning
 from rq_learning import InputError

@@ -19,7 +19,7 @@ tilts, turns, shifts = st.floats(-0.7, 0.7), st.floats(-3.1, 3.1), st.floats(-0.
 def seen(place=(0, 0, 0.3), lean=(0, 0), turn=0.0, half=(0.04, 0.04, 0), flip=1):
     points = Rotation.from_euler("zxy", [turn, *lean]).apply(SQUARE * half) + place
     corners = MIDDLE + 640 * NOMINAL_FOCAL_LENGTH * points[:, :2] / points[:, 2:] * [flip, 1]
-    return Detection(corners.mean(axis=0), corners, corners)
+    return Detection.from_corners(corners)
 
 
 def test_keep_is_put_in_one_order_and_names_the_features():

@@ -1,0 +1,1 @@
+"""Any serial arm with a camera, and a marker that moves in space."""
