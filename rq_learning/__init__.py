@@ -24,6 +24,11 @@ gym.register(
     "rq_learning/ScaraTracking-v0", "rq_learning.envs.tracking:TrackingEnv", max_episode_steps=100
 )
 gym.register(
+    "rq_learning/ArmTracking-v0",
+    "rq_learning.envs.arm_tracking:ArmTrackingEnv",
+    max_episode_steps=900,
+)
+gym.register(
     "rq_learning/Navigation-v0", "rq_learning.envs.navigation:NavigationEnv", max_episode_steps=300
 )
 gym.register(
