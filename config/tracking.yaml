@@ -76,10 +76,10 @@
     target: "colour"
     # The target's hue [°]: 0 red, 120 green, 240 blue (0 to 360)
     hue: 0.0
-    # Hues this far either side count too [°] (1 to 90)
-    hue_tolerance: 16.0
-    # Paler pixels are not the target (0 to 1)
-    min_saturation: 0.45
+    # Hues this far either side count too [°]; unset: 16, but red takes no orange (1 to 90)
+    # hue_tolerance:
+    # Paler pixels are not the target; unset: 0.45, or 0.55 for red (0 to 1)
+    # min_saturation:
     # Darker pixels are not the target (0 to 1)
     min_brightness: 0.15
     # Smaller shares of the image are not the target (0 to 0.5)
@@ -88,6 +88,10 @@
     aruco_dictionary: "DICT_4X4_50"
     # The marker to follow (0 to 9999)
     aruco_id: 0
+    # A new target must be seen in this many frames running (1 to 60)
+    confirm_frames: 3
+    # No other is taken for a hidden target this long [s] (0 to 3600)
+    lock_timeout: 2.0
     # The camera's Image or CompressedImage topic
     image_topic: "camera/image_raw"
 

@@ -18,6 +18,7 @@ from rq_learning.nodes.joint_states import JointStates
 from rq_learning.nodes.process import run
 from rq_learning.tracking.task import observation_names
 from rq_learning.vision.detection import annotated, make_detector
+from rq_learning.vision.follower import Follower
 
 _SILENCE = 1.0  # [s] without a usable frame before the node says so
 
@@ -27,7 +28,8 @@ class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
 
     def __init__(self) -> None:
         super().__init__("feature_extractor", FeatureExtractorSettings)
-        self._detector = make_detector(self.settings)
+        # A simulation starts with its ball in view.
+        self._follower = Follower(make_detector(self.settings), self.settings.simulated)
         self._names = observation_names(self.settings.features, len(self.settings.joints))
         self._frame: Frame | None = None
         self._last_usable = -math.inf
@@ -62,7 +64,8 @@ class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
             self.complain_once(f"Dropping frames: {error}")
             return
         self._last_usable = started
-        found = self._detector.find(rgb)
+        now = messages.seconds(frame.header.stamp) if self.settings.lock_step else started
+        found = self._follower.follow(rgb, now)
         self._seen = found is not None
         joints = self.settings.joints
         if (

@@ -1,8 +1,9 @@
 """What a detector finds in an RGB frame, to a fraction of a pixel."""
 
 import math
+from abc import ABC, abstractmethod
 from pkgutil import resolve_name
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from rq_learning.arrays import Floats, Pixels
 from rq_learning.vision.settings import DETECTORS, DetectorSettings
 
+MAX_CANDIDATES = 8  # in a frame
 _OUTLINE_COLOUR = (0, 255, 0)
 
 
@@ -39,14 +41,40 @@ class Detection(NamedTuple):
         size, angle = math.sqrt(abs(twice_area) / 2), math.atan2(down, right)
         return cls(first + share * (third - first), corners, corners, size, angle)
 
+    def moved(self, shift: Floats) -> "Detection":
+        """Return the same target, `shift` [pixels] away."""
+        corners = None if self.corners is None else self.corners + shift
+        return self._replace(
+            centre=self.centre + shift, outline=self.outline + shift, corners=corners
+        )
 
-class Detector(Protocol):
-    """What each kind of `target` provides."""
+    @property
+    def box(self) -> Floats:
+        """The least and the greatest (column, row) of the outline."""
+        return np.array([self.outline.min(axis=0), self.outline.max(axis=0)])
 
-    def __init__(self, settings: DetectorSettings) -> None: ...
+    def coincides(self, other: "Detection") -> bool:
+        """Whether the two are too close to be different things."""
+        return math.dist(self.centre, other.centre) <= 0.3 * (self.size or 0)
+
+
+class Detector(ABC):
+    """What each kind of `target` provides. `Follower` chooses among its finds over time."""
+
+    def __init__(self, settings: DetectorSettings) -> None:
+        self.settings = settings
+
+    @abstractmethod
+    def search(self, rgb: Pixels) -> list[Detection]:
+        """Return all in this frame that could be the target, the likeliest first."""
+
+    def near(self, rgb: Pixels, expected: Detection) -> Detection | None:
+        """Look only where a target is expected, if that is quicker than `search`."""
+        return None
 
     def find(self, rgb: Pixels) -> Detection | None:
-        """Return the target in this frame, or None if it is not to be seen."""
+        """Return the likeliest target, judged by this frame alone."""
+        return next(iter(self.search(rgb)), None)
 
 
 def make_detector(settings: DetectorSettings) -> Detector:

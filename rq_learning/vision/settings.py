@@ -14,13 +14,21 @@ DETECTORS = {
 
 @dataclass(frozen=True)
 class DetectorSettings(Settings):
-    """A patch of colour, or an ArUco marker."""
+    """What to follow, and how firmly."""
 
     target: str = setting("colour", "What to follow", choices=tuple(DETECTORS))
     hue: float = setting(0.0, "The target's hue [°]: 0 red, 120 green, 240 blue", 0, 360)
-    hue_tolerance: float = setting(16.0, "Hues this far either side count too [°]", 1, 90)
-    min_saturation: float = setting(0.45, "Paler pixels are not the target", 0, 1)
+    hue_tolerance: float | None = setting(
+        None, "Hues this far either side count too [°]; unset: 16, but red takes no orange", 1, 90
+    )
+    min_saturation: float | None = setting(
+        None, "Paler pixels are not the target; unset: 0.45, or 0.55 for red", 0, 1
+    )
     min_brightness: float = setting(0.15, "Darker pixels are not the target", 0, 1)
     min_area: float = setting(0.0002, "Smaller shares of the image are not the target", 0, 0.5)
     aruco_dictionary: str = setting("DICT_4X4_50", "One of OpenCV's ArUco dictionaries")
     aruco_id: int = setting(0, "The marker to follow", 0, 9999)
+    confirm_frames: int = setting(3, "A new target must be seen in this many frames running", 1, 60)
+    lock_timeout: float = setting(
+        2.0, "No other is taken for a hidden target this long [s]", 0, 3600
+    )

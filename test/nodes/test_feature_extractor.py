@@ -36,7 +36,8 @@ class Feed:
     def answer(self, frame):
         frame.header.stamp.sec = self.frame.header.stamp.sec + 1
         self.frame = frame
-        wait_until(lambda: self.features and self.features[-1].header.stamp == frame.header.stamp)
+        # A new target is confirmed over three frames.
+        wait_until(lambda: sum(f.header.stamp == frame.header.stamp for f in self.features[:]) > 3)
         return list(self.features[-1].position)
 
 
