@@ -12,21 +12,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from rq_learning.arrays import Floats
+from rq_learning.safety.drive_model import SAMPLE_TIME, DriveModel
 from rq_learning.safety.fault import Fault
 from rq_learning.safety.image_effect import ROW_TIME, ImageEffect
 from rq_learning.safety.limits import TOP_ACCELERATION, TOP_SPEED, Limits
 
 TETHER = 0.32  # [rad] that a joint may go while in doubt
-_TETHER_TIME = 0.25  # [s] in which it would use up what is left
-_SWAY_AFTER = 0.2  # [rad] of travel in doubt
+_TETHER_TIME = 0.12  # [s], and the drive's delay, in which it would use up what is left
+_SWAY_AFTER = 0.28  # [rad] of travel in doubt
 _SWAY_AFTER_REPEATS = 0.05  # [rad] of travel under features that repeat exactly
 _SWAY_AFTER_START = 1.5  # [s] of a still image off its goal, with no effect seen yet
 _SWAY_ROOM = 0.08  # [rad] of the tether
 _SWAY_FREQUENCIES = (1.3, 2.1)  # [Hz] of the first joint and the last
 _SWAY_TIMES = (1.5, 12.0)  # [s], the least and the most before a verdict
 _FAR = 0.4  # [half views] from the goal
-_STILL = (0.1, 0.25)  # [half views] that a still image wavers, with little noise and with much
-_STILL_TIME = 1.5  # [s] over which it is watched
+_WOBBLE = 0.03  # [half views] that a target which is fixed in the image may shift
+_NOISE = (0.015, 0.04)  # [half views], the first guess of its noise, and the most allowed for
+_AVERAGED = 5  # [frames]
+_STILL_TIME = 1.5  # [s] over which a still image is watched
 _LOOK_BACK = 2.0  # [s] of earlier evidence that counts for a far target
 _LONGEST_GAP = 0.35  # [s] that is bridged between two sightings
 
@@ -54,6 +57,8 @@ class ImageCheck:
         self._joints = np.empty(0)
         self._views: deque[tuple[float, Floats]] = deque()  # the still image's last, by its age
         self._repeats = False
+        self._last_errors: deque[Floats] = deque(maxlen=3)
+        self._noise = np.array(_NOISE[0])
         self._gap = self._swayed = 0.0
         self.fault: Fault | None = None
 
@@ -82,6 +87,7 @@ class ImageCheck:
             self._effect.interrupt()
         rows, self._joints = self._effect.row_count, position / limits.scale
         self._effect.add(error, self._joints, gap / _slowness(limits))
+        self._note_noise(error)
         self._watch_stillness(error)
         self._watch_distance(error)
         if not self._needs_sway():
@@ -91,14 +97,16 @@ class ImageCheck:
         if self._effect.row_count > rows:
             self._judge()
 
-    def restrained(self, command: Floats, direction: Floats, limits: Limits) -> Floats:
+    def restrained(self, command: Floats, drive: DriveModel) -> Floats:
         """Return the command within the tether, with the sway if there is one."""
+        limits, direction = drive.limits, drive.direction
+        time = _TETHER_TIME + 2 * SAMPLE_TIME * drive.delay
         # The sway sets in gradually: most doubts end before it is needed in full.
         urgency = min(self._swayed / _SWAY_TIMES[0], 1)
         reach, rates = TETHER - urgency * _SWAY_ROOM, direction * command / limits.scale
         for doubt in self._doubts():
             gone = self._joints - doubt.anchor
-            rates = rates.clip((-reach - gone) / _TETHER_TIME, (reach - gone) / _TETHER_TIME)
+            rates = rates.clip((-reach - gone) / time, (reach - gone) / time)
         command = direction * rates * limits.scale
         if not self._swayed:
             return command
@@ -122,9 +130,25 @@ class ImageCheck:
             low, high = recent.min(axis=0), recent.max(axis=0)
             self._repeats = len(views) > 1 and bool((low == high).all())
             on_goal = not self._repeats and (low <= 0).all() and (high >= 0).all()
-            if not on_goal and (high - low).max() < np.clip(4 * self._effect.roughness, *_STILL):
+            if not (on_goal or self._has_drifted(recent)):
                 return
         self._renew_stillness(error)
+
+    def _has_drifted(self, views: Floats) -> bool:
+        """Whether the newest views differ from the oldest by more than noise and wobble."""
+        count = min(len(views) // 2, _AVERAGED)
+        if not count:
+            return False
+        drift = np.abs(views[-count:].mean(axis=0) - views[:count].mean(axis=0))
+        return bool((drift > _WOBBLE + 4 * self._noise * math.sqrt(2 / count)).any())
+
+    def _note_noise(self, error: Floats) -> None:
+        """Estimate each feature's standard deviation from second differences, in which it is √6."""
+        self._last_errors.append(error)
+        if len(self._last_errors) == 3:
+            first, second, third = self._last_errors
+            seen = np.minimum(np.abs(first - 2 * second + third) / 2, 3 * self._noise + 1e-3)
+            self._noise = np.minimum(self._noise + 0.05 * (seen - self._noise), _NOISE[1])
 
     def _renew_stillness(self, error: Floats) -> None:
         self._still, self._repeats = _Doubt(self._joints, self._effect.row_count), False

@@ -39,7 +39,6 @@ class ImageEffect:
     def __init__(self) -> None:
         self._rows: deque[tuple[Floats, Floats]] = deque(maxlen=_MAX_ROWS)
         self.row_count = 0
-        self.roughness = 0.0  # mean |Δ²features|, which bounds their noise
         self.interrupt()
 
     def interrupt(self) -> None:
@@ -58,7 +57,6 @@ class ImageEffect:
                 seen = bends[0, : len(features)]
                 self._rows.append((seen, bends[:, len(features) :]))
                 self.row_count += 1
-                self.roughness += 0.05 * (np.abs(seen).max() - self.roughness)
 
     def verdict(self, first_row: int) -> Verdict:
         """Judge the rows from `first_row` on by a likelihood ratio test."""

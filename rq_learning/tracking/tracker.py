@@ -171,7 +171,7 @@ class Tracker:
                 observation, self._frozen_state, duration=duration
             )
         command = within_speed(np.asarray(action, dtype=np.float64), self.limits.velocity)
-        return self._image.restrained(command, self.drive.direction, self.limits)
+        return self._image.restrained(command, self.drive)
 
     def _new_search(self, joints: Floats) -> Search:
         extent = self._settings.search_extent(self._simulated)

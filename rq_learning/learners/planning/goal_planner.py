@@ -25,7 +25,7 @@ _PROBING, _PROBING_STEPS = 5.0, 50
 _BEARABLE = 0.79  # of the longest latency that is looked for
 _HABIT = 500  # [frames] over which the target's usual motion is averaged
 _REST_TIME = 0.3  # [s]
-_NEAR = 0.2  # [half ranges]
+_NEAR, _WAIT = 0.2, 0.25  # [half ranges], and [s] for each axis
 _REACH = 1.5  # the farthest aim of a plan, in what top speed covers until it has settled
 _MARGINS = np.array([[0.02], [-0.02]])  # [half ranges] kept from a position limit
 
@@ -142,7 +142,7 @@ class GoalPlanner(Stored):
     def _can_wait(self, episode: Episode) -> bool:
         """Tell whether J is still rough, and the target in no danger of escaping."""
         error = np.abs(episode.state[self.layout.features] - self.layout.goal).max()
-        if error > _NEAR or self.model.age > _PROBING / 2:
+        if error > _NEAR or self.model.age > _WAIT * self.layout.axes:
             return False
         return probes.strength(self.model.jacobian.at(episode.state)) == 1
 

@@ -21,7 +21,7 @@ from rq_learning.regions.effect import effect
 
 RECENT = 32  # rows that count in the fits before any cluster holds them
 # The prior spread of J's change over half an observation's range, as a share of J.
-_SLOPE, _FEATURE_SLOPE = 0.6, 0.15
+_SLOPE, _FEATURE_SLOPE = 0.35, 0.15
 _STEEPEST = 2.0  # the same, for as steep a slope as an arm has
 _MOST_NOVEL = 0.4  # so that a large turn of the camera is noticed anywhere
 _LEAST_NOISE = 1e-12  # [half ranges²]
