@@ -21,11 +21,12 @@ from rq_learning.graph import topics
 from rq_learning.graph.parameters import LearnerSettings
 from rq_learning.nodes import messages
 from rq_learning.nodes.base import LATCHED, GraphNode
-from rq_learning.nodes.policy_markers import policy_markers
+from rq_learning.nodes.policy_markers import ActionField, policy_markers
 from rq_learning.nodes.process import run
 from rq_learning.robot.urdf import link_parents
 from rq_learning.safety.fault import Fault
 from rq_learning.tracking.cadence import Cadence
+from rq_learning.tracking.task import Task
 from rq_learning.tracking.tracker import Tracker
 
 _SILENCE = 0.5  # [s] after which the guard, or the features, count as gone
@@ -50,7 +51,7 @@ class LearnerNode(GraphNode[LearnerSettings]):
         self._guard_state: str | None = None
         self._saving: Future[Path] | None = None
         self._last_beat = self._last_features = self._last_markers = -math.inf
-        self._error = math.nan
+        self._error, self._field = math.nan, ActionField()
         self._commands = self.create_publisher(JointState, topics.JOINT_VELOCITIES, self.logged_qos)
         self._markers = self.create_publisher(MarkerArray, topics.POLICY_MARKERS, 1)
         self._on_target = self.create_publisher(Bool, topics.ON_TARGET, 10)
@@ -166,14 +167,17 @@ class LearnerNode(GraphNode[LearnerSettings]):
         self.note_work(now)
         self._on_target.publish(Bool(data=tracker.on_target))
         self._note_error(task.distance(features))
-        if now - self._last_markers > _MARKER_PERIOD and self._markers.get_subscription_count():
-            self._last_markers = now
-            model = self._store.model
-            frame = self.settings.marker_frame or self._marker_frame
+        if self._markers.get_subscription_count():
+            self._draw(tracker.task, features, now)
+
+    def _draw(self, task: Task, features: Floats, now: float) -> None:
+        model, depth = self._store.model, self.settings.marker_depth
+        if model is not None:
+            self._field.renew_some(model, features, task)
+        if now - self._last_markers > _MARKER_PERIOD:
+            self._last_markers, frame = now, self.settings.marker_frame or self._marker_frame
             self._markers.publish(
-                policy_markers(
-                    model, features, self.status(), task, frame, self.settings.marker_depth
-                )
+                policy_markers(model, features, self.status(), task, frame, depth, self._field)
             )
 
     def _publish(self, stamp: Time, velocities: Floats) -> None:

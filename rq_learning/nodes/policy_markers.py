@@ -1,5 +1,7 @@
 """What the learner has learned, drawn over the image plane at the arm's current pose."""
 
+import itertools
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +16,7 @@ from rq_learning.tracking.task import Task
 
 _PLANE = [0, 1]  # every task's features start with the image's two axes
 _FIELD_SIDE = 7  # arrows
+_RENEWING_TIME = 0.0005  # [s] of each step
 _MAX_REGIONS = 16
 _NEARBY = 0.1  # share of each joint's range within which a region counts as being at this pose
 _BLUE, _ORANGE = (0.3, 0.6, 1.0, 0.8), (1.0, 0.6, 0.0, 1.0)
@@ -27,6 +30,7 @@ def policy_markers(
     task: Task,
     frame: str,
     depth: float,
+    field: "ActionField",
 ) -> MarkerArray:
     """Return the state as text and, for a learner, its regions and its action field."""
     half = task.features[0].scale
@@ -36,7 +40,8 @@ def policy_markers(
         points = np.c_[ends, np.full(len(ends), depth)]
         return marker(frame, name, Marker.LINE_LIST, width * half, colour, points)
 
-    text = f"{status['algorithm']}: {status['state']}\nerror {status['error_mm']:.1f} mm"
+    error = f"error {status['error_mm']:.1f} mm" if np.isfinite(status["error_mm"]) else ""
+    text = f"{status['algorithm']}: {status['state']}\n{error}"
     above = (0, 0, -depth)
     markers = [
         marker(frame, "state", Marker.TEXT_VIEW_FACING, 0.03, _WHITE, above, text),
@@ -51,7 +56,7 @@ def policy_markers(
         markers += [
             lines("regions", 0.01, _BLUE, [_outline(regions[i]) for i in nearby if i != active]),
             lines("active", 0.025, _ORANGE, [] if active is None else [_outline(regions[active])]),
-            lines("actions", 0.012, _GREEN, _action_arrows(model, features, half)),
+            lines("actions", 0.012, _GREEN, field.arrows(half)),
         ]
     return MarkerArray(markers=markers)
 
@@ -75,18 +80,31 @@ def _outline(vertices: Floats) -> Floats:
     return np.stack([corners, np.roll(corners, 1, axis=0)], axis=1).reshape(-1, 2).astype(float)
 
 
-def _action_arrows(model: Learner[Any], observation: Floats, half: float) -> list[Floats]:
-    """Return an arrow for each of a grid of targets: right is joint 1 forward, down joint 2."""
-    spacing = 2 * half / _FIELD_SIDE
-    ticks = spacing * (np.arange(_FIELD_SIDE) - (_FIELD_SIDE - 1) / 2)
-    tails = np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2)
-    observations = np.tile(np.nan_to_num(observation), (len(tails), 1))
-    observations[:, _PLANE] = tails
-    actions, _ = model.predict(observations)
-    space: Any = model.action_space
-    shares = np.c_[actions / space.high, np.zeros(len(tails))]  # one joint has no second
-    shafts = 0.6 * spacing * shares[:, _PLANE]
-    heads, across = tails + shafts, shafts[:, ::-1] * (0.2, -0.2)
-    barbs = heads - 0.3 * shafts
-    ends = [tails, heads, heads, barbs + across, heads, barbs - across]
-    return list(np.stack(ends, axis=1))
+class ActionField:
+    """The action for a target at each place of a grid: right is joint 1 forward, down joint 2.
+
+    A planner needs as long for each arrow as for a step, so each step renews only a few.
+    """
+
+    def __init__(self) -> None:
+        ticks = 2 * (np.arange(_FIELD_SIDE) - (_FIELD_SIDE - 1) / 2) / _FIELD_SIDE
+        self._tails = np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2)  # [half views]
+        self._shares = np.zeros_like(self._tails)
+        self._places = itertools.cycle(range(len(self._tails)))
+
+    def renew_some(self, model: Learner[Any], observation: Floats, task: Task) -> None:
+        space: Any = model.action_space
+        asked, deadline = np.nan_to_num(observation), time.monotonic() + _RENEWING_TIME
+        for place in itertools.islice(self._places, len(self._tails)):
+            asked[_PLANE] = task.features[0].scale * self._tails[place]
+            shares = np.append(model.predict(asked)[0] / space.high, 0)  # one joint has no second
+            self._shares[place] = shares[_PLANE]
+            if time.monotonic() > deadline:
+                break
+
+    def arrows(self, half: float) -> list[Floats]:
+        tails, shafts = half * self._tails, 1.2 * half / _FIELD_SIDE * self._shares
+        heads, across = tails + shafts, shafts[:, ::-1] * (0.2, -0.2)
+        barbs = heads - 0.3 * shafts
+        ends = [tails, heads, heads, barbs + across, heads, barbs - across]
+        return list(np.stack(ends, axis=1))
