@@ -11,6 +11,7 @@ from rq_learning.cli import options
 from rq_learning.errors import InputError
 from rq_learning.learners.base import Learner
 from rq_learning.learners.catalogue import load
+from rq_learning.learners.spaces import Spaces
 from rq_learning.runs import evaluation
 from rq_learning.tracking.task import TRACKING
 
@@ -50,7 +51,7 @@ def score(
 ) -> str:
     """Return a line that says how well the model does on unseen episodes."""
     with closing(options.make_env(env_arguments)) as env:
-        model.require_spaces(env)
+        model.set_env(Spaces(env.observation_space, env.action_space))
         if env_arguments["id"] == TRACKING:
             error, lost = evaluation.tracking_score(model, env, episodes, seed)
             return f"Tracking error: {error:.1f} mm; target lost in {lost} of {episodes} episodes"

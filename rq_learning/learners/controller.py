@@ -130,8 +130,8 @@ class Controller(ABC, Generic[SettingsT]):
             step.action,
         )
 
-    def set_env(self, env: gym.Env[Any, Any] | Spaces) -> None:
-        """Go on learning in another env with the same spaces."""
+    def set_env(self, env: gym.Env[Any, Any] | Spaces, rescaled: bool = False) -> None:
+        """Go on learning in another env with the same spaces, unless it takes `any_pace`."""
         self.require_spaces(env)
         self.env = None if isinstance(env, Spaces) else env
         if self.env is not None:

@@ -27,8 +27,8 @@ class PredictingSettings(Settings):
 
     latency: float = setting(0.0, "By how much a frame is older than its joint angles [s]", 0, 1)
     motor_lag: float = setting(0.0, "By how much the joints trail their commands [s]", 0, 1)
-    bandwidth: float = setting(18.0, "How fast the filter follows the target [rad/s]", 0.1, 500)
-    persistence: float = setting(0.2, "How long the target's acceleration lasts [s]", 0.005, 100)
+    bandwidth: float = setting(16.0, "How fast the filter follows the target [rad/s]", 0.1, 500)
+    persistence: float = setting(0.25, "How long the target's acceleration lasts [s]", 0.005, 100)
     settling: float = setting(0.0, "Time for removing an error, beyond one step [s]", 0, 5)
 
 

@@ -76,7 +76,8 @@ class PolicyStore:
         """Return the controller for the task."""
         if self.model is not None:
             require_same_limits(self.model, self._path, task)
-            self.model.set_env(task.spaces)
+            # A real camera sees what it saw, whatever `half_view` is guessed to be.
+            self.model.set_env(task.spaces, rescaled=not self._simulated)
         controller = self.model or self._create(task)
         if isinstance(controller, Learner):
             self.model = controller
@@ -127,7 +128,7 @@ class PolicyStore:
             check_writable(path)
             if not path.exists():
                 return
-        model = self.keeper.open(hints_for_old_file(path))
+        model = self.keeper.open(hints_for_old_file(path, settings.period))
         if settings.learning and model.notes.get(REAL_ARM) and not model.num_timesteps:
             return  # left by a run that never moved, whose settings the user may be correcting
         self.model = model

@@ -25,12 +25,17 @@ def note_task(model: Learner[Any], task: Task) -> None:
     model.notes["task"] = TRACKING
 
 
-def hints_for_old_file(path: Path) -> dict[str, Any]:
-    """Return what a file of release 0.1.0 does not say: if it is for tracking, its positions."""
+def hints_for_old_file(path: Path, period: float | None = None) -> dict[str, Any]:
+    """Return what a file of release 0.1.0 does not say: if it is for tracking, its positions.
+
+    If it is from a run, the `period` that is asked for now is taken to be the one that it had.
+    """
     header, _ = read_policy(path)
     with contextlib.suppress(LookupError, TypeError, AttributeError):  # `load` names the damage
         if TRACKING in (header["notes"].get("task"), (header["env"] or {}).get("id")):
-            return {"positions": Task(View().features, tuple(map(Axis, JOINTS))).hints["positions"]}
+            positions = Task(View().features, tuple(map(Axis, JOINTS))).hints["positions"]
+            own = period if period and "task" in header["notes"] else CONTROL_PERIOD
+            return {"positions": positions, "period": own}
     return {}
 
 

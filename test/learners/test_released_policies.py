@@ -6,10 +6,13 @@
 from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
 import pytest
 
 import rq_learning
+from rq_learning.learners.policy_file import read_policy
 from rq_learning.runs.evaluation import episode_returns, tracking_score
+from rq_learning.tracking.policy_task import hints_for_old_file
 from rq_learning.tracking.task import TRACKING
 
 FOLDER = Path(__file__).parents[1] / "data" / "format-1"
@@ -38,6 +41,9 @@ def reopened_after_learning(model, env, tmp_path):
 def test_each_learner_navigates_as_it_did(algorithm, steps, released_return, tmp_path):
     model = rq_learning.load(FOLDER / f"{algorithm}-navigation.npz")
     assert (model.algorithm, model.num_timesteps) == (algorithm, steps)
+    header, arrays = read_policy(FOLDER / f"{algorithm}-navigation.npz")
+    assert header["format_version"] == 1
+    np.testing.assert_equal(dict(model.saved()[1]), dict(arrays))
     assert episode_returns(model, gym.make(NAVIGATION), 1) == pytest.approx(
         released_return, abs=0.01
     )
@@ -47,7 +53,9 @@ def test_each_learner_navigates_as_it_did(algorithm, steps, released_return, tmp
 
 @pytest.mark.parametrize(("name", "steps"), [("cq-plan-env", 300), ("cq-plan-graph", 399)])
 def test_a_tracking_policy_tracks_as_it_did(name, steps, tmp_path):
-    model = rq_learning.load(FOLDER / f"{name}.npz")
+    path = FOLDER / f"{name}.npz"
+    model = rq_learning.load(path, hints=hints_for_old_file(path) if "graph" in name else {})
+    assert model.settings.positions == ((2, 3) if "graph" in name else None)
     assert model.num_timesteps == steps
     for each in (model, None):
         each = each or reopened_after_learning(model, gym.make(TRACKING), tmp_path)

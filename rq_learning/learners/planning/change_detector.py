@@ -20,7 +20,9 @@ _ALPHA, _BETA = 0.9, 0.75
 _SPANS = np.array([5, 7, 10, 14, 20, 28, 48, 96])
 _ALARM = 9.0  # [log ratio] beyond what fitting T gains by chance
 _TOLERATED = 0.25  # a T that explains less than this share of the effect is ordinary misfit
-_GAIN_ERROR = 0.45  # feedback through an imperfect whitening can mimic a T up to this times I
+# Feedback through an imperfect whitening mimics a diagonal T: negative down to this, or positive.
+_GAIN_ERROR = 0.45
+_LARGEST = 2.5  # residual over effect: half a turn of the camera gives 2
 _DOUBTED = 2.0  # [standard errors] within which J may differ from the model
 
 
@@ -79,8 +81,9 @@ class ChangeDetector(Stored):
         total, effect, shared = (
             each.trace(axis1=1, axis2=2) for each in (moments[:, features:, features:], gram, cross)
         )
-        gain = np.clip(shared / (effect + 1e-9), -_GAIN_ERROR, _GAIN_ERROR)
-        null = np.maximum(total + gain * (gain * effect - 2 * shared), 1e-9)
+        powers, along = (each.diagonal(axis1=1, axis2=2) for each in (gram, cross))
+        gains = np.maximum(along / (powers + 1e-9), -_GAIN_ERROR)
+        null = np.maximum(total + (gains * (gains * powers - 2 * along)).sum(axis=1), 1e-9)
         rival = np.maximum(total - explained, 1e-9)
         # Where a few rows dwarf the rest, as after a rest, only those few count.
         sizes = within * (rows**2).sum(axis=1)
@@ -92,6 +95,7 @@ class ChangeDetector(Stored):
             * np.log(null / rival)
         )
         doubt = within @ self.variances[: self.count] @ (1 / noise)
+        ratios *= effect > total / _LARGEST**2
         ratios *= rival < (total + 2 * shared + effect) / 2
         ratios *= null - rival > _TOLERATED**2 * effect + _DOUBTED**2 * doubt
         return int(spans[ratios.argmax()]) if ratios.max() > _ALARM + features**2 else 0

@@ -28,7 +28,7 @@ _LEAST_NOISE = 1e-12  # [half ranges²]
 _SPAN = 4000  # [rows] that the shared fit remembers
 _HYPERPRIOR = 30  # [rows] at which that prior counts like one measured slope
 _BEND = 0.3  # the variance of J in a cluster, over that which the slopes give it overall
-_LOCAL = 0.05  # the least share by which J may differ in a cluster
+_LOCAL, _LOCAL_WITHOUT_SLOPES = 0.05, 0.6  # the least share by which J may differ in a cluster
 # The goal features stay near the goal, so they count for less in the clusters' distances.
 _FEATURE_WEIGHT = 0.2
 # A cluster's reach and the effect function's range, as shares of the visited states' spread.
@@ -187,7 +187,10 @@ class JacobianMap(Stored):
         moments += self.recent[..., self._levels].swapaxes(1, 2) * nearness @ self.recent
         misfit = moments[..., -1:] - moments[..., :-1] @ self.weights[..., None]
         # Where J has slopes it probably bends too, so there clusters may differ most.
-        shares = _BEND * self.slope_shares @ spreads**2 + (_LOCAL if self._sloped else _SLOPE) ** 2
+        shares = (
+            _BEND * self.slope_shares @ spreads**2
+            + (_LOCAL if self._sloped else _LOCAL_WITHOUT_SLOPES) ** 2
+        )
         priors = np.eye(shape[1]) / (self.powers[:, None, None] * shares)
         covariances = np.linalg.inv(moments[..., self._levels] + priors)
         return (covariances @ misfit)[..., 0], covariances

@@ -85,11 +85,11 @@ class PlanningClusterQ(Learner[PlanningSettings]):
         """Change the length [s] of the steps for which none is given."""
         self._lay_out(dataclasses.replace(self.settings, period=period))
 
-    def set_env(self, env: gym.Env[Any, Any] | Spaces, rescaled: bool = True) -> None:
+    def set_env(self, env: gym.Env[Any, Any] | Spaces, rescaled: bool = False) -> None:
         """Go on learning in another env. With a goal, its bounds may differ.
 
-        New bounds of a goal feature are taken as the old range in another unit, and the goal goes
-        with them. With `rescaled` false they are a wider or narrower range in the same unit.
+        New bounds of a goal feature are a wider or narrower range in the same unit. If `rescaled`,
+        they are the old range in another unit, and the goal goes with them.
         """
         spaces = Spaces(env.observation_space, env.action_space)
         own = Spaces(self.observation_space, self.action_space)

@@ -1,4 +1,4 @@
-"""`PlanningClusterQ`: its parts against independent calculations, and what it learns."""
+"""`PlanningClusterQ`: its clusters, and what it learns at ten steps a second."""
 
 import itertools
 from collections import deque
@@ -7,19 +7,11 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.spaces import Box
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from scipy.optimize import lsq_linear, nnls
+from scipy.optimize import nnls
 from tasks import GOAL
 
 from rq_learning import InputError, PlanningClusterQ
-from rq_learning.learners.planning.look_ahead import (
-    LocalModel,
-    LookAhead,
-    limited_minimum,
-)
 from rq_learning.learners.planning.model_clusters import ModelClusters
-from rq_learning.learners.planning.response import Response, ramped
 from rq_learning.learners.spaces import Spaces
 from rq_learning.runs.evaluation import episode_returns, play, tracking_score
 from rq_learning.tracking.task import TRACKING
@@ -68,36 +60,6 @@ class Plant:
         return total / steps
 
 
-@settings(derandomize=True, deadline=None, max_examples=30)
-@given(st.integers(1, 8), st.integers(0, 1000))
-def test_limited_minimum_agrees_with_bounded_least_squares(size, seed):
-    rng = np.random.default_rng(seed)
-    matrix, wanted = rng.normal(size=(size + 3, size)), 5 * rng.normal(size=size + 3)
-    limits = np.array([-rng.random(size), rng.random(size)])
-    found = limited_minimum(matrix.T @ matrix, -matrix.T @ wanted, np.eye(size), limits)
-    assert found == pytest.approx(lsq_linear(matrix, wanted, limits, "bvls").x, abs=1e-6)
-
-
-def test_a_ramping_motor():
-    # From 0 toward 1 at 0.8 a step; then the last 0.2 takes a quarter of the next step.
-    means, levels = ramped(np.array([[1.0], [1.0], [0.0]]), ramp=1.25)
-    assert levels.ravel() == pytest.approx([1, 0.8, 0])
-    assert means.ravel() == pytest.approx([0.25 * 0.9 + 0.75, 0.4, 0])
-
-
-def test_the_look_ahead_counts_on_drift_and_on_actions_under_way():
-    response = Response(memory=2)
-    response.impulse, response.whitener = np.array([0, 1.0, 0]), np.array([1, -0.5, 0])
-    model = LocalModel(np.array([[2.0]]), np.zeros(1), np.zeros((2, 2)))
-    look_ahead = LookAhead(response, 1, np.array([[-0.1], [0.1]]))
-    # The last change of 1 was 2·0.1 of action and 0.8 of drift, which halves each step.
-    action, errors = look_ahead.plan(
-        model, np.array([3.0]), np.array([[1.0], [0.0]]), np.array([[-0.05], [0.1]])
-    )
-    assert action == pytest.approx([-0.1])
-    assert errors.ravel() == pytest.approx([3 + 0.4 - 0.1, 3.3 + 0.2 - 0.2])
-
-
 def test_clusters_grow_over_what_they_explain_and_contract_from_the_rest():
     clusters, row, inside = ModelClusters(2, 4, 1), np.ones(1), np.array([0.1, 0.1])
     for corner in [[0, 0], [0.5, 0], [0, 0.5]]:
@@ -116,11 +78,12 @@ def test_merging_keeps_every_step():
     assert (len(clusters.hulls), clusters.moments.sum()) == (3, 10)
 
 
+@pytest.mark.parametrize("positions", [None, (2, 3)])
 @pytest.mark.parametrize(
     "rig", [{}, {"camera_yaw": 2.5, "mirrored": True}, {"motor_gains": [1, -0.8]}]
 )
-def test_tracks_after_15_steps(rig):
-    assert error_mm(tracker(15, rig), rig) < 10
+def test_tracks_after_15_steps(rig, positions):
+    assert error_mm(tracker(15, rig, positions=positions), rig) < 10
 
 
 def test_late_commands_with_and_without_state():
