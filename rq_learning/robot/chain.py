@@ -43,6 +43,13 @@ def moving_joints(urdf: str, joints: Sequence[str] = ()) -> tuple[str, ...]:
     return shared
 
 
+def joints_carrying(urdf: str, link: str) -> tuple[str, ...]:
+    """Return the moving joints from the base out to a link."""
+    axes, paths = described_axes(urdf), _paths(urdf)
+    require_known(link, paths, "tool link")
+    return tuple(name for name in paths[link] if name in axes)
+
+
 class Chain:
     """The tool's pose in the URDF's root link, for the positions of `joints` in that order.
 

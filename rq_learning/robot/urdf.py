@@ -84,6 +84,12 @@ def link_parents(urdf: str) -> dict[str, tuple[str, str]]:
     }
 
 
+def root_link(urdf: str) -> str:
+    """Return the link that no joint carries."""
+    links = link_parents(urdf)
+    return next((parent for _, parent in links.values() if parent not in links), "base_link")
+
+
 def robot_element(urdf: str) -> Element:
     """Return the <robot> element of a description that `described_axes` accepts."""
     reader = _Reader()

@@ -5,6 +5,7 @@ import numpy as np
 from rq_learning.arrays import Floats
 from rq_learning.safety.limits import Limits, within_speed
 from rq_learning.safety.resampler import Resampler
+from rq_learning.safety.workspace import Workspace
 
 SAMPLE_TIME = 0.05  # [s]
 LONGEST_DELAY = 10  # [samples] from a command to the reading that shows it
@@ -25,6 +26,7 @@ class DriveModel:
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
+        self.workspace: Workspace | None = None
         joints = len(limits)
         self.direction, self.gain = np.ones(joints), np.ones(joints)
         self.known = np.zeros(joints, dtype=bool)
@@ -46,6 +48,11 @@ class DriveModel:
         self._travel = np.zeros(len(self.limits))
         self.speed = np.zeros(len(self.limits))  # measured
         self.travels = self.positions = np.empty(0)  # samples, the newest first
+
+    def centre_box(self) -> None:
+        """Put the tool's box round wherever the arm next moves from."""
+        if self.workspace is not None:
+            self.workspace.box = None
 
     def forget(self) -> None:
         """Drop the fit, which a fault may have misled."""
@@ -76,6 +83,13 @@ class DriveModel:
 
     def allowed(self, command: Floats, position: Floats) -> Floats:
         """Return the command, slowed to the top speed and to what can still stop before a limit."""
+        if self.workspace is None:
+            return self._within_limits(command, position)
+        self.workspace.look(position, self.direction * self.gain)
+        steered = self.workspace.steered(within_speed(command, self.limits.velocity))
+        return self.workspace.slowed(self._within_limits(steered, position))
+
+    def _within_limits(self, command: Floats, position: Floats) -> Floats:
         limits = self.limits
         command = within_speed(command, limits.velocity)
         above, below = limits.upper - position, position - limits.lower

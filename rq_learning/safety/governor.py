@@ -6,7 +6,7 @@ from rq_learning.arrays import Floats
 from rq_learning.safety.drive_model import DriveModel
 from rq_learning.safety.fault import Fault
 from rq_learning.safety.joint_check import STALL_TRAVEL, JointCheck
-from rq_learning.safety.limits import Limits
+from rq_learning.safety.limits import Limits, within_speed
 from rq_learning.safety.unwrapper import Unwrapper
 
 _FAR_OUTSIDE = 0.5  # [rad] beyond a limit, where the limits or the readings must be wrong
@@ -31,7 +31,8 @@ class Governor:
         return self._unwrapper.positions(readings, self.limits)
 
     def reset(self) -> None:
-        """Allow motion again after a fault."""
+        """Allow motion again after a stop."""
+        self.drive.centre_box()
         self.fault = None
 
     def halt(self, duration: float) -> None:
@@ -64,7 +65,10 @@ class Governor:
         )
         allowed = drive.allowed(np.where(futile, 0, wanted), position)
         change = limits.acceleration * ramp_time
-        self._velocity = allowed.clip(self._velocity - change, self._velocity + change)
+        if drive.workspace is None:
+            self._velocity = allowed.clip(self._velocity - change, self._velocity + change)
+        else:  # along the line between two safe commands, on which the tool is no faster
+            self._velocity = self._velocity + within_speed(allowed - self._velocity, change + 1e-12)
         self.speed_bound = np.maximum(self._check.envelope.max(axis=0), np.abs(self._velocity))
         return self._velocity
 
