@@ -7,6 +7,7 @@ DESCRIPTION = "robot_description"
 COMMANDS = {
     "velocity": "velocity_controller/commands",
     "trajectory": "joint_trajectory_controller/joint_trajectory",
+    "position": "position_controller/commands",
 }
 
 FEATURES = "tracking/features"
@@ -23,8 +24,13 @@ CLOCK = "clock"
 GROUND_TRUTH = "simulator/ground_truth"
 SCENE_MARKERS = "simulator/markers"
 
-TIP_NAMES, TARGET_NAMES = ("tip_x", "tip_y"), ("target_x", "target_y")
-GROUND_TRUTH_NAMES = (*TIP_NAMES, *TARGET_NAMES)
+GROUND_TRUTH_NAMES = ("tip_x", "tip_y", "target_x", "target_y")
+# Of an arm in space, these follow. rx, ry and rz are a rotation vector.
+SPATIAL_TRUTH_NAMES = (
+    "tip_z",
+    "target_z",
+    *(f"{name}{axis}" for name in ("target_r", "camera_", "camera_r") for axis in "xyz"),
+)
 OPTICAL_FRAME = "camera_optical_frame"
 # What the guard's heartbeat says.
 READY, WAITING, STOPPED = "ready", "waiting", "stopped"

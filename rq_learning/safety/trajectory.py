@@ -1,4 +1,4 @@
-"""Velocities as a stream of position setpoints, for a joint trajectory controller."""
+"""Velocities as a stream of position setpoints, for a trajectory or position controller."""
 
 from typing import NamedTuple
 
@@ -22,6 +22,10 @@ class Segment(NamedTuple):
     end: Floats
     duration: float = HORIZON
 
+    def at(self, time: float) -> Floats:
+        """Return the setpoint `time` [s] from now."""
+        return self.start + min(time / self.duration, 1) * (self.end - self.start)
+
 
 class SetpointStream:
     """Integrates velocities. The readings only ever hold the setpoint back; they never pull it."""
@@ -29,16 +33,11 @@ class SetpointStream:
     def __init__(self, start: Floats) -> None:
         self._segment = Segment(start, start)
 
-    @property
-    def end(self) -> Floats:
-        """Where the arm comes to rest if nothing more is sent."""
-        return self._segment.end
-
     def advance(
         self, velocity: Floats, elapsed: float, measured: Floats, drive: DriveModel
     ) -> Segment:
         """Return the next segment, `elapsed` [s] after the last."""
-        limits, start = drive.limits, self._setpoint(elapsed)
+        limits, start = drive.limits, self._segment.at(elapsed)
         # No further ahead than the drive lags, so that an arm which was blocked never leaps.
         lag = np.where(drive.known, SAMPLE_TIME * drive.delay + _LAG_ALLOWANCE, _UNKNOWN_LAG)
         lead = (lag + HORIZON) * limits.velocity + SAG * limits.scale
@@ -52,18 +51,14 @@ class SetpointStream:
 
     def hold(self, elapsed: float) -> Segment:
         """Return a segment that stays where the setpoint is now."""
-        start = self._setpoint(elapsed)
+        start = self._segment.at(elapsed)
         self._segment = Segment(start, start)
         return self._segment
 
     def retreat(self, elapsed: float, measured: Floats, drive: DriveModel) -> Segment:
         """Return a slow segment back to a stalled arm, so that it stays still when released."""
-        start, limits = self._setpoint(elapsed), drive.limits
+        start, limits = self._segment.at(elapsed), drive.limits
         end = measured.clip(np.minimum(limits.lower, start), np.maximum(limits.upper, start))
         duration = (np.abs(end - start) / (_RETREAT_SHARE * limits.velocity)).max()
         self._segment = Segment(start, end, max(HORIZON, float(duration)))
         return self._segment
-
-    def _setpoint(self, elapsed: float) -> Floats:
-        start, end, duration = self._segment
-        return start + min(elapsed / duration, 1) * (end - start)

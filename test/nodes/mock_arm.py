@@ -50,7 +50,7 @@ class MockArm(Node):
     """Holds its last command for ever, dies of a wrong one, and shuffles its joint states.
 
     `kind` is a forward controller's `interface_name`, "trajectory", or "plain" for a velocity
-    driver with no parameters. Under a trajectory controller the drive lags by `lag` [s] and sags.
+    driver with no parameters. Under position commands the drive lags by `lag` [s] and sags.
     """
 
     def __init__(
@@ -72,7 +72,7 @@ class MockArm(Node):
         self.random = random.Random(seed)
         self.camera = MockCamera(self, seed, ball_speed)
         self.position, self.velocity, self.command = np.array(START), np.zeros(4), np.zeros(4)
-        self.setpoint = self.position + sag if kind == "trajectory" else None
+        self.setpoint = self.position + sag if kind in ("trajectory", "position") else None
         self.path = None  # the times and positions of a trajectory
         self.active = self.joint_states_on = True
         self.jog = None  # velocities at which the arm moves, deaf to its controller
@@ -99,16 +99,18 @@ class MockArm(Node):
         self.create_timer(TICK, self._tick)
 
     def plug_in(self):
-        self.cable = self.create_subscription(
-            Float64MultiArray, "~/commands", self._on_velocities, 10
-        )
+        self.cable = self.create_subscription(Float64MultiArray, "~/commands", self._on_values, 10)
 
     def stop_time(self, since):
         return stop_time(self.commands, since)
 
-    def _on_velocities(self, message):
+    def _on_values(self, message):
         if len(message.data) != len(JOINTS) or not np.isfinite(message.data).all():
             self.faults.append(message)
+        elif self.setpoint is not None:
+            before, self.setpoint = self.setpoint, np.array(message.data)
+            self.points.append(self.setpoint)
+            self._accept(np.round((self.setpoint - before) / (2 * TICK), 9))
         elif not self.faults:
             self._accept(np.array(message.data))
 

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from rq_learning.arrays import Floats
 from rq_learning.graph.parameters import GuardSettings
+from rq_learning.graph.topics import COMMANDS
 from rq_learning.nodes.base import GraphNode
 from rq_learning.nodes.controller_link import ControllerLink
 from rq_learning.nodes.joint_states import JointStates
@@ -14,6 +15,7 @@ from rq_learning.robot.axis import Axis
 from rq_learning.safety.drive_model import DriveModel
 from rq_learning.safety.fault import Fault
 
+TICK = 0.02  # [s] between the guard's commands, at most
 # A stop is repeated for this long [s]; then the topic is left to whoever else drives the arm.
 STOP_BURST = 0.5
 
@@ -71,3 +73,20 @@ class Output(ABC):
         values = others.copy()
         values[[self.link.joints.index(name) for name in self._settings.joints]] = ours
         return floats(values)
+
+
+def forward_mismatch(wanted: str, topic: str, parameters: Mapping[str, Any]) -> str | None:
+    """Tell the forward controllers apart: their one message means something else to each."""
+    kinds = [parameters.get("interface_name"), *parameters.get("interface_names", ())]
+    if not any(kinds) and wanted not in topic:
+        kinds = [
+            kind for kind in ("position", "velocity", "effort") if f"{kind}_controller" in topic
+        ]
+    others = [kind.rpartition("/")[2] for kind in kinds if kind and not kind.endswith(wanted)]
+    if not others:
+        return None
+    instead = f", or set interface: {others[0]}" if others[0] in COMMANDS else ""
+    return (
+        f"commands {others[0]}, not {wanted}. Set command_topic to a forward controller whose "
+        f"interface_name is {wanted}{instead}"
+    )

@@ -8,7 +8,7 @@ import numpy as np
 from std_msgs.msg import Float64MultiArray
 
 from rq_learning.arrays import Floats
-from rq_learning.nodes.outputs.base import STOP_BURST, Output
+from rq_learning.nodes.outputs.base import STOP_BURST, Output, forward_mismatch
 from rq_learning.safety.drive_model import DriveModel
 from rq_learning.safety.fault import Fault
 
@@ -23,16 +23,7 @@ class VelocityOutput(Output):
 
     @staticmethod
     def mismatch(topic: str, parameters: Mapping[str, Any]) -> str | None:
-        # The position and effort twins take the same message, and zeros mean something else there.
-        kinds = [parameters.get("interface_name"), *parameters.get("interface_names", ())]
-        if not any(kinds) and "velocity" not in topic:
-            kinds = [kind for kind in ("position", "effort") if f"{kind}_controller" in topic]
-        if others := [kind for kind in kinds if kind and kind.rpartition("/")[2] != "velocity"]:
-            return (
-                f"commands {others[0]}, not velocity. Set command_topic to a forward controller "
-                "whose interface_name is velocity, or use interface: trajectory"
-            )
-        return None
+        return forward_mismatch("velocity", topic, parameters)
 
     def send(self, velocity: Floats, position: Floats, elapsed: float, drive: DriveModel) -> None:
         self.insist()
