@@ -18,6 +18,7 @@ from rq_learning.learners.policy_keeper import PolicyKeeper
 from rq_learning.runs.episode_log import EpisodeLog
 from rq_learning.settings import parse_assignments
 from rq_learning.signals import StopRequest
+from rq_learning.tracking.goals import told_to, with_known_goals
 from rq_learning.tracking.policy_task import (
     hints_for_old_file,
     note_task,
@@ -127,14 +128,17 @@ def _learn_from_bag(
 
     bag = BagSteps(path, namespace, rig)
     model: Learner[Any] = learner_for(bag.task.spaces, bag.paced(any_pace=False))
-    note_task(model, bag.paced(model.any_pace))
-    before = model.num_timesteps
+    note_task(model, with_known_goals(bag.paced(model.any_pace), model))
+    first = model.num_timesteps
     for step in tqdm(bag.steps(model.any_pace), unit="step", disable=None):
         if step is None:
             model.start_episode()
         else:
-            model.observe(*step)
-    if model.num_timesteps == before:
+            before, after = (
+                told_to(model, bag.task, each) for each in (step.observation, step.next_observation)
+            )
+            model.observe(*step._replace(observation=before, next_observation=after))
+    if model.num_timesteps == first:
         raise InputError(f"{path} has no step in which the arm moved with the target in view")
-    click.echo(f"Learned from {model.num_timesteps - before} recorded steps")
+    click.echo(f"Learned from {model.num_timesteps - first} recorded steps")
     return model

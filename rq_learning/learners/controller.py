@@ -4,7 +4,7 @@ import dataclasses
 import math
 import numbers
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import gymnasium as gym
@@ -79,6 +79,11 @@ class Controller(ABC, Generic[SettingsT]):
     def bridges_gaps(self) -> bool:
         """Whether it takes NaN for features that are not seen, and goes on by prediction."""
         return False
+
+    @property
+    def goal(self) -> Mapping[int, float]:
+        """The values that it steers observations to, by their index, if it was told any."""
+        return getattr(self.settings, "goal", None) or {}
 
     @property
     def trouble(self) -> str | None:

@@ -15,6 +15,10 @@ SERVOS: dict[str, type[Servo[Any]]] = {
     kind.algorithm: kind
     for kind in (CalibratedServo, FeedForwardServo, PredictingServo, UncalibratedServo)
 }
+# These are calibrated for the SCARA with a camera at its tip.
+SCARA_SERVOS = tuple(
+    kind.algorithm for kind in (CalibratedServo, FeedForwardServo, PredictingServo)
+)
 
 
 def make_servo(name: str, task: Task, seed: int | None, options: Mapping[str, Any]) -> Servo[Any]:

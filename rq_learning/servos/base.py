@@ -33,6 +33,10 @@ class Servo(Controller[SettingsT]):
         return True
 
     @property
+    def goal(self) -> dict[int, float]:
+        return self.task.goal
+
+    @property
     def gain_time(self) -> float:
         """The time [s] that a gain is for: a step, but no less than the papers' 0.1 s."""
         return max(self.task.period, CONTROL_PERIOD)

@@ -14,11 +14,13 @@ from rq_learning.learners.policy_file import check_writable
 from rq_learning.learners.policy_keeper import REAL_ARM, PolicyKeeper, timestamp
 from rq_learning.paths import user_path
 from rq_learning.settings import parse_assignments
+from rq_learning.tracking.goals import with_known_goals
 from rq_learning.tracking.policy_task import (
     hints_for_old_file,
     note_task,
     require_same_limits,
     require_same_task,
+    task_of,
 )
 from rq_learning.tracking.settings import PolicySettings
 from rq_learning.tracking.task import Task
@@ -81,8 +83,14 @@ class PolicyStore:
         controller = self.model or self._create(task)
         if isinstance(controller, Learner):
             self.model = controller
-            note_task(controller, task)
+            note_task(controller, with_known_goals(task, controller))
         return controller
+
+    def note_goals(self, task: Task) -> None:
+        """Keep the task's goals with the policy, as something to save."""
+        if self.model is not None:
+            note_task(self.model, task)
+            self._saved = (self.model, -1)
 
     def reset(self, task: Task) -> Controller[Any]:
         """Return a controller that has learned nothing. Wait for `back_up` first."""
@@ -129,7 +137,9 @@ class PolicyStore:
             if not path.exists():
                 return
         model = self.keeper.open(hints_for_old_file(path, settings.period))
-        if settings.learning and model.notes.get(REAL_ARM) and not model.num_timesteps:
+        known = task_of(model)
+        blank = not (model.num_timesteps or (known and known.taught))
+        if settings.learning and model.notes.get(REAL_ARM) and blank:
             return  # left by a run that never moved, whose settings the user may be correcting
         self.model = model
         require_same_task(model, path, task, real_arm=not self._simulated)

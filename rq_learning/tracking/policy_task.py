@@ -82,6 +82,8 @@ def require_same_task(model: Learner[Any], path: Path, task: Task, real_arm: boo
         # A simulated arm may stand in for a real one, whose joints have other names.
         if moved or (real_arm and model.notes.get(REAL_ARM)):
             differences.append(f"joints {list(learned.joints)}, not {list(task.joints)}")
+    if [each.name for each in learned.features] != [each.name for each in task.features]:
+        differences.append(f"features {list(learned.names)}, not {list(task.names)}")
     for name, then, now in (
         ()
         if model.any_pace

@@ -17,6 +17,7 @@ SIMULATED_EXTENT = (2.5, math.inf)
 _PURSUIT_TIME = 0.8  # [s]
 _STRAY = 0.1  # [rad] beyond the radius at which the search is called off
 _FOLLOWING_TIME = 0.3  # [s] in which the arm would close the gap to its point on the spiral
+_NEAR = 0.02  # [rad] from home, which counts as there
 _GOLDEN = (math.sqrt(5) + 1) / 2  # further pairs of joints turn at rates that never repeat
 
 
@@ -94,3 +95,33 @@ class Search:
     def _distance(self) -> float:
         """Return the spiral's radius now: a triangle wave of its angle."""
         return abs(math.remainder(PITCH * self._angle / math.tau, 2 * self._radius))
+
+
+class Homing(Search):
+    """Waits for a moment, and then goes straight back to `home`."""
+
+    def __init__(self, position: Floats, home: Floats) -> None:
+        super().__init__(position, REAL_EXTENT[0], math.inf)
+        self._home, self._arrived = home, False
+
+    @property
+    def given_up(self) -> bool:
+        return self._arrived
+
+    def command(self, position: Floats, duration: float, drive: DriveModel) -> Floats:
+        self.elapsed += duration
+        gap = self._home - position
+        self._arrived |= bool((np.abs(gap) < _NEAR * drive.limits.scale).all())
+        if self._arrived or self.elapsed <= PATIENCE:
+            return 0 * gap
+        return within_speed(
+            drive.direction * gap / _FOLLOWING_TIME, SPEED_SHARE * drive.limits.velocity
+        )
+
+    def toward_glimpse(
+        self, command: Floats, position: Floats, duration: float, drive: DriveModel
+    ) -> Floats:
+        """Past the first moment, stand while it may be the next target."""
+        if self.elapsed <= PATIENCE:
+            return super().toward_glimpse(command, position, duration, drive)
+        return 0 * command

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from rq_learning.errors import InputError
 from rq_learning.settings import Settings, setting
 from rq_learning.tracking.search import REAL_EXTENT, SIMULATED_EXTENT
 from rq_learning.tracking.task import CONTROL_PERIOD, EVERY_FRAME
@@ -45,6 +46,19 @@ class TrackerSettings(Period, View):
     tolerance: float = setting(
         0.002, "The error within which a resting arm is on target [m, as half_view is]", 1e-5, 2
     )
+    goal: tuple[float, ...] | None = setting(
+        None,
+        "Each kept feature's goal, unless one was taught; unset: the image's centre, and the rest "
+        "as first seen",
+        -7,
+        7,
+    )
+    when_lost: str | None = setting(
+        None,
+        "Search, wait, or go home to where it was enabled; unset: search, but wait with more than "
+        "two joints or a fixed camera",
+        choices=("search", "wait", "home"),
+    )
     search_radius: float | None = setting(
         None,
         f"How far the joints search from where the target was lost [rad, or tenths of a metre]; "
@@ -58,6 +72,12 @@ class TrackerSettings(Period, View):
         low=0,
         high=3600,
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.goal is not None and len(self.goal) != len(self.features):
+            names = ", ".join(each.name for each in self.features)
+            raise InputError(f"goal must have a value for each of {names}, not {list(self.goal)}")
 
     def search_extent(self, simulated: bool) -> tuple[float, float]:
         """Return the search's radius [rad] and timeout [s]."""

@@ -42,6 +42,7 @@ class Task:
     features: tuple[Feature, ...]
     axes: tuple[Axis, ...]
     period: float = CONTROL_PERIOD
+    taught: bool = False  # whether the goals were shown by the user
 
     @functools.cached_property
     def limits(self) -> Limits:
@@ -84,6 +85,12 @@ class Task:
         top = limits.velocity.astype(np.float32)
         return Spaces(Box(low, high), Box(-top, top))
 
+    def aimed_at(self, goals: Floats, taught: bool) -> "Task":
+        """Return the task with other goals."""
+        pairs = zip(self.features, goals.tolist(), strict=True)
+        features = tuple(feature._replace(goal=goal) for feature, goal in pairs)
+        return dataclasses.replace(self, features=features, taught=taught)
+
     def split(self, observation: Floats) -> tuple[Floats, Floats]:
         """Return the features' values and the axes' positions, of one observation or of rows."""
         return observation[..., : len(self.features)], observation[..., len(self.features) :]
@@ -124,7 +131,7 @@ class Task:
             return {k: v for k, v in part._asdict().items() if v not in (math.inf, -math.inf)}
 
         features, axes = (list(map(fields, parts)) for parts in (self.features, self.axes))
-        return {"features": features, "axes": axes, "period": self.period}
+        return {"features": features, "axes": axes, "period": self.period, "taught": self.taught}
 
     @classmethod
     def from_description(cls, description: Mapping[str, Any]) -> "Task":
@@ -133,6 +140,7 @@ class Task:
             tuple(Feature(**each) for each in description["features"]),
             tuple(Axis(**each) for each in description["axes"]),
             description["period"],
+            description.get("taught", False),
         )
 
     @functools.cached_property

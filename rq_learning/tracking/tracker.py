@@ -12,10 +12,12 @@ from rq_learning.safety.fault import Fault
 from rq_learning.safety.image_check import ImageCheck
 from rq_learning.safety.limits import Limits, within_speed
 from rq_learning.safety.unwrapper import Unwrapper
+from rq_learning.safety.workspace import FEW_JOINTS
 from rq_learning.tracking.arrival import Arrival
 from rq_learning.tracking.checkpoints import Checkpoints
+from rq_learning.tracking.goals import told_to
 from rq_learning.tracking.lookout import Lookout
-from rq_learning.tracking.search import PATIENCE, Search
+from rq_learning.tracking.search import PATIENCE, REAL_EXTENT, Homing, Search
 from rq_learning.tracking.settings import TrackerSettings
 from rq_learning.tracking.task import CONTROL_PERIOD, Task
 
@@ -38,7 +40,6 @@ class Tracker:
         self._simulated = simulated
         self._settings = settings
         self._unwrapper = Unwrapper()
-        self._home: Floats | None = None
         self.use(controller)
         self.restart()
 
@@ -62,7 +63,10 @@ class Tracker:
         return self._image.suspect_for > 0
 
     def set_task(self, task: Task) -> None:
-        """Go on within other limits."""
+        """Go on within other limits, or toward other goals."""
+        if task.features != self.task.features:
+            self._image.interrupt()
+            self.hold()
         self.task, self.drive.limits = task, task.limits
 
     def use(self, controller: Controller[Any]) -> None:
@@ -77,6 +81,8 @@ class Tracker:
         self._trouble: Fault | None = None
         self._troubled_for = 0.0
         self._lookout = Lookout()
+        self._home: Floats | None = None
+        self.drive.centre_box()
         self.hold()
 
     def unlearn(self, age: float) -> None:
@@ -156,25 +162,33 @@ class Tracker:
 
     def _track(self, observation: Floats, duration: float) -> Floats:
         self.state = "learning" if self.learning else "frozen"
-        before, self._observation = self._observation, observation
+        before, self._observation, told = self._observation, observation, self._told(observation)
         if before is not None:
             self.reward = self.task.reward(before, observation)
             if self.learning:
                 reward = 0.0 if math.isnan(self.reward) else self.reward
                 self.controller.observe(
-                    before, self.command, reward, observation, duration=duration
+                    self._told(before), self.command, reward, told, duration=duration
                 )
         if self.learning:
-            action = self.controller.act(observation)
+            action = self.controller.act(told)
         else:
             action, self._frozen_state = self.controller.predict(
-                observation, self._frozen_state, duration=duration
+                told, self._frozen_state, duration=duration
             )
         command = within_speed(np.asarray(action, dtype=np.float64), self.limits.velocity)
         return self._image.restrained(command, self.drive)
 
+    def _told(self, observation: Floats) -> Floats:
+        return told_to(self.controller, self.task, observation)
+
     def _new_search(self, joints: Floats) -> Search:
         extent = self._settings.search_extent(self._simulated)
+        when_lost = self._settings.when_lost or ("search" if len(joints) <= FEW_JOINTS else "wait")
+        if when_lost == "wait":
+            return Search(joints, REAL_EXTENT[0], PATIENCE)
+        if when_lost == "home" and self._home is not None:
+            return Homing(joints, self._home)
         room = np.minimum(joints - self.limits.lower, self.limits.upper - joints).min()
         if self._simulated and room < _CORNERED and self._home is not None:
             # The elbow may have flipped, and nothing near this pose can follow the target then.
@@ -189,7 +203,7 @@ class Tracker:
         return self._way_to(last)
 
     def _way_to(self, observation: Floats) -> Floats:
-        return np.asarray(self.controller.predict(observation)[0], dtype=np.float64)
+        return np.asarray(self.controller.predict(self._told(observation))[0], dtype=np.float64)
 
     def _look(self, search: Search, observation: Floats, duration: float) -> Floats:
         _, joints = self.task.split(observation)

@@ -17,7 +17,7 @@ from rq_learning.vision.features import Feature
 class Eager:
     """Always asks for far too much, and notes what it is taught."""
 
-    bridges_gaps, trouble = False, None
+    bridges_gaps, trouble, goal = False, None, TASK.goal
 
     def __init__(self):
         self.lessons = []
