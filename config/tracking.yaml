@@ -3,13 +3,15 @@
 
 /**:
   ros__parameters:
-    # The two joints to drive
+    # The joints to drive, 1 to 8
     joints: ["joint1", "joint2"]
     # Fixes the ball's path and the exploration (0 to 4294967295)
     # seed:
     # Time between commands [s]; unset: every frame up to 60 Hz; the papers' learners take 0.1
     # (0.016 to 0.5)
     # period:
+    # The kind of controller (velocity, trajectory, position)
+    interface: "velocity"
     # Half the image's longer side, at the target [m] (0.01 to 2)
     half_view: 0.1
     # What to hold of the target's image (centre, size, angle, tilt, center)
@@ -18,12 +20,25 @@
     joint_states_topic: "joint_states"
     # An input older than this stops the arm [s] (0.05 to 2)
     timeout: 0.2
+    # With more than two joints, limit the tool's speed and place; it needs the URDF
+    limit_tool: true
+    # The URDF's link for that; unset: the end of the chain
+    # tool_link:
+    # Top speed of the tool [m/s] (0.005 to 2)
+    max_tool_speed: 0.25
+    # How far the tool may go along each axis from where it was enabled [m] (0.02 to 10)
+    box_reach: 0.3
+    # The least x, y and z of the tool in the URDF's root link, such as a table [m] (-99 to 99)
+    # box_lower:
+    # The greatest x, y and z of the tool there [m] (-99 to 99)
+    # box_upper:
     # Where the URDF is published, if anywhere
     description_topic: "robot_description"
 
 /**/simulator:
   ros__parameters:
-    # One of wander, still, conveyor, turntable, swing, or a TUM file's path
+    # One of wander, still, conveyor, turntable, swing, or a TUM file's path; in space wander, roam,
+    # turntable, still, or such a path
     motion: "wander"
     # How long a still target rests [s] (0 to 1000000000.0)
     rest_time: 8.0
@@ -61,7 +76,41 @@
     target_speed: 0.08
     # Standard deviation of the seen target's position [m] (0 to 0.05)
     noise: 0.0005
-    # Side of the square image [pixels] (32 to 1024)
+    # One of scara, panda, iiwa, xarm6, five-joint, pan-tilt, or a URDF's path
+    robot: "scara"
+    # Where the joints of an arm in space start; unset: a pose with room to move
+    # start_positions:
+    # The most that its motors give [rad/s²] (0.1 to 1000000.0)
+    motor_acceleration: 10.0
+    # Its motors and encoders go in steps of this [rad] (0 to 0.1)
+    servo_step: 0.0
+    # Play between each of its motors and the link [rad] (0 to 0.1)
+    backlash: 0.0
+    # Readings of its encoders a second; unset: one a frame (1 to 1000)
+    # joint_state_rate:
+    # The camera stands over the SCARA, and sees its tool
+    fixed_camera: false
+    # Fixes how the camera is mounted (0 to 4294967295)
+    mount_seed: 0
+    # The camera is up to this far off the tool [m] (0 to 1)
+    mount_offset: 0.08
+    # It is tilted by up to this [rad] (0 to 1)
+    mount_tilt: 0.3490658503988659
+    # Of the camera that sees a marker [pixels] (100 to 5000)
+    focal_length: 560.0
+    # Standard deviation of the marker's corners [pixels] (0 to 10)
+    pixel_noise: 0.3
+    # Side of the marker [m] (0.005 to 1)
+    marker_size: 0.08
+    # How far before the camera it belongs [m] (0.05 to 10)
+    marker_distance: 0.3
+    # It wanders at this along each axis, rms [m/s] (0 to 1)
+    marker_speed: 0.03
+    # And at this about each axis, rms [rad/s] (0 to 3)
+    marker_spin: 0.06
+    # A still marker is shifted [m], tilted and turned [rad] by up to this (0 to 3.141592653589793)
+    displacement: [0.1, 0.3490658503988659, 1.5707963267948966]
+    # Side of the SCARA's square image [pixels] (32 to 1024)
     image_size: 128
     # Chance that a frame is dropped, never two running (0 to 1)
     dropped_frames: 0.0
@@ -92,6 +141,10 @@
     confirm_frames: 3
     # No other is taken for a hidden target this long [s] (0 to 3600)
     lock_timeout: 2.0
+    # The camera is fixed, and sees a patch of this hue on the tool [°] (0 to 360)
+    # tool_hue:
+    # The camera is fixed, and sees this marker on the tool (0 to 9999)
+    # tool_aruco_id:
     # The camera's Image or CompressedImage topic
     image_topic: "camera/image_raw"
 
@@ -104,6 +157,12 @@
     gentle_steps: 15
     # The error within which a resting arm is on target [m, as half_view is] (1e-05 to 2)
     tolerance: 0.002
+    # Each kept feature's goal, unless one was taught; unset: the image's centre, and the rest as
+    # first seen (-7 to 7)
+    # goal:
+    # Search, wait, or go home to where it was enabled; unset: search, but wait with more than two
+    # joints or a fixed camera (search, wait, home)
+    # when_lost:
     # How far the joints search from where the target was lost [rad, or tenths of a metre]; unset:
     # 0.4, or 2.5 in simulation (0 to 7)
     # search_radius:
@@ -140,10 +199,8 @@
     # upper_limits:
     # The joints that slide, where no URDF says so
     # prismatic_joints:
-    # The kind of controller (velocity, trajectory)
-    interface: "velocity"
     # The controller's topic; unset: velocity_controller/commands or
-    # joint_trajectory_controller/joint_trajectory
+    # joint_trajectory_controller/joint_trajectory or position_controller/commands
     # command_topic:
     # All the controller's joints in its order, if it cannot be asked; unset: joints
     # controller_joints:

@@ -12,13 +12,15 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
 from rq_learning.graph import topics
-from rq_learning.graph.parameters import CONTROLLERS, LearnerSettings, SimulatorSettings
+from rq_learning.graph.parameters import CONTROLLERS, LearnerSettings
 from rq_learning.graph.plan import Graph, node_environment, plan_graph, refuse_stray_arguments
-from rq_learning.robot.scara import scara_urdf
+from rq_learning.robot.urdf import root_link
 from rq_learning.share import share_path
+from rq_learning.sim.spatial.settings import ROBOTS
 
 ARGUMENTS = {
     "sim": ("true", "The simulator, or with false a real arm and camera"),
+    "robot": ("", f"The simulated arm: one of {', '.join(ROBOTS)}, or a URDF's path"),
     "enable": ("false", "Let a real arm move at once, without the enable service"),
     "rviz": ("true", "Open rviz2"),
     "algorithm": ("", f"One of {', '.join(CONTROLLERS)}"),
@@ -54,7 +56,7 @@ def _start(context: LaunchContext) -> list[Any]:
         params=Path(given["params"]) if given["params"] else None,
         namespace=given["namespace"],
         part=given["part"],
-        **{name: given[name] or None for name in ("algorithm", "policy", "seed")},
+        **{name: given[name] or None for name in ("robot", "algorithm", "policy", "seed")},
     )
     nodes = [
         Node(
@@ -82,12 +84,14 @@ def _end_all(event: Any, context: LaunchContext) -> Any:
 
 def _viewers(graph: Graph, rviz: bool) -> list[Any]:
     wanted: dict[str, dict[str, Any]] = {}
+    urdf = graph.simulated_urdf() if graph.values["simulated"] else None
     if "simulator" in graph.nodes:
-        urdf = scara_urdf(graph.settings(SimulatorSettings).link_lengths)
         description = {"robot_description": ParameterValue(urdf, value_type=str)}
         wanted["robot_state_publisher"] = {"parameters": [description]}
     if rviz:
         wanted["rviz2"] = {"arguments": ["-d", str(share_path("config/tracking.rviz"))]}
+    if rviz and urdf:
+        wanted["rviz2"]["arguments"] += ["-f", root_link(urdf)]
     # A simulated arm's transforms must not mix with a real one's.
     remappings = [("/tf", "tf"), ("/tf_static", "tf_static")] if graph.values["simulated"] else []
     installed, helpers = get_packages_with_prefixes(), []

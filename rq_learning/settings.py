@@ -42,14 +42,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
-            value = getattr(self, field.name)
-            try:
-                value = _converted(value, field.type)
-                value = _within_rules(value, field.metadata)
-            except InputError as error:
-                given = " ".join(reprlib.repr(value).split())
-                raise InputError(f"{field.name} must be {error}, not {given}") from None
-            object.__setattr__(self, field.name, value)
+            object.__setattr__(self, field.name, _checked(field, getattr(self, field.name)))
 
     @classmethod
     def from_mapping(cls: type[SettingsT], values: Mapping[str, Any]) -> SettingsT:
@@ -62,6 +55,12 @@ class Settings:
 def field_types(group: type) -> dict[str, Any]:
     """Return the annotated type of each field of a settings class."""
     return {field.name: field.type for field in dataclasses.fields(group)}
+
+
+def checked_value(group: type, name: str, value: Any) -> Any:
+    """Return one option as `group` would hold it; for None, its default."""
+    (field,) = (each for each in dataclasses.fields(group) if each.name == name)
+    return field.default if value is None else _checked(field, value)
 
 
 def require_known(name: object, known: Collection[str], what: str) -> None:
@@ -88,6 +87,15 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
             raise InputError(f"{name} needs one value, not {reprlib.repr(text)}")
         options[name] = values[0]
     return options
+
+
+def _checked(field: "dataclasses.Field[Any]", value: Any) -> Any:
+    try:
+        value = _converted(value, field.type)
+        return _within_rules(value, field.metadata)
+    except InputError as error:
+        given = " ".join(reprlib.repr(value).split())
+        raise InputError(f"{field.name} must be {error}, not {given}") from None
 
 
 def _converted(value: Any, kind: Any) -> Any:

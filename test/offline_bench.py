@@ -1,6 +1,6 @@
 """The tracker and the governor on a flawed arm and camera, in simulated time and without ROS.
 
-`python test/offline_bench.py HOURS` counts the stops on sound rigs, which are all false.
+`python test/offline_bench.py HOURS [SEED [space]]` counts the stops on sound rigs; all are false.
 """
 
 import dataclasses
@@ -10,14 +10,23 @@ from collections import Counter, deque
 
 import numpy as np
 
-from rq_learning.graph.parameters import GuardSettings, LearnerSettings
+from rq_learning.graph.parameters import GuardSettings, LearnerSettings, SimulatorSettings
+from rq_learning.graph.plan import plan_graph
+from rq_learning.graph.simulated_robot import simulated_robot
 from rq_learning.safety.governor import Governor
 from rq_learning.safety.readings import JumpCheck
 from rq_learning.sim import kinematics
 from rq_learning.sim.motions import make_motion
 from rq_learning.sim.rig import Rig
+from rq_learning.sim.spatial import lens
+from rq_learning.sim.spatial.goal import pixel_error, usual_corners
+from rq_learning.sim.spatial.poses import relative
+from rq_learning.sim.spatial.scene import SpatialScene
+from rq_learning.sim.spatial.settings import FRAME_SHAPE
 from rq_learning.tracking.cadence import Cadence
+from rq_learning.tracking.goals import with_known_goals
 from rq_learning.tracking.tracker import Tracker
+from rq_learning.vision.detection import Detection
 
 TICK = 1 / 60  # [s]; a frame every second one
 
@@ -42,18 +51,23 @@ class Bench:
     """A fault is made by replacing `drive`, `read` or `see`."""
 
     def __init__(self, seed, rig=None, flaws=None, limits=None, **learner):
-        self.rig, self.flaws = rig or Rig(), flaws or Flaws()
-        self.rng = np.random.default_rng(seed)
+        self.rig = rig or Rig()
         self.target = make_motion(self.rig, np.random.default_rng([seed, 1]))
         self.limits = GuardSettings(**(limits or {})).scara_limits()
-        settings = LearnerSettings(seed=seed, half_view=self.rig.half_view, **learner)
+        self.start(LearnerSettings(seed=seed, half_view=self.rig.half_view, **learner), flaws)
+
+    def start(self, settings, flaws):
+        self.flaws, self.rng = flaws or Flaws(), np.random.default_rng(settings.seed)
+        self.gains = np.resize(self.rig.motor_gains, len(self.limits))
         self.store = settings.policy_store()
         task = settings.task(self.limits.axes, self.store.any_pace)
-        self.tracker = Tracker(self.store.start(task), task, settings, False)
+        controller = self.store.start(task)
+        task = with_known_goals(task, controller, settings.goal)
+        self.tracker = Tracker(controller, task, settings, False)
         self.governor, self.jumps = Governor(self.limits), JumpCheck()
         self.cadence = Cadence(task.period, self.store.any_pace)
         self.motor = self.joints = self.target.start_joints
-        self.velocity = self.wanted = self.command = np.zeros(2)
+        self.velocity = self.wanted = self.command = np.zeros(len(self.limits))
         self.reading, self.read_at = self.read(), 0.0
         self.late_commands = deque([self.command] * round(self.flaws.command_delay / TICK))
         self.late_views = deque([self.see()] * round(self.flaws.camera_delay / TICK))
@@ -66,18 +80,21 @@ class Bench:
     def drive(self, command):
         """Return the motors' velocities."""
         flaws = self.flaws
-        goal = np.where(np.abs(command) > flaws.dead_band, command, 0) * self.rig.motor_gains
+        goal = np.where(np.abs(command) > flaws.dead_band, command, 0) * self.gains
         change = (goal - self.velocity) * TICK / (flaws.lag + TICK)
         return self.velocity + change.clip(-flaws.acceleration * TICK, flaws.acceleration * TICK)
 
     def read(self):
-        noisy = self.joints + self.rng.normal(0, self.flaws.encoder_noise, 2)
+        noisy = self.joints + self.rng.normal(0, self.flaws.encoder_noise, len(self.limits))
         return np.round(noisy / self.flaws.encoder_step) * self.flaws.encoder_step
 
     def see(self):
         offset = kinematics.target_offset(self.rig, self.joints, self.target.position)
         offset = offset + self.rng.normal(0, self.rig.noise, 2)
         return offset if np.abs(offset).max() < self.rig.half_view else np.full(2, math.nan)
+
+    def error(self):
+        return math.dist(kinematics.tip_position(self.rig, self.joints), self.target.position)
 
     def run(self, duration):
         """Go on for `duration` [s], or until a stop. Return its fault, if any."""
@@ -101,9 +118,7 @@ class Bench:
         self.joints = self.joints.clip(self.motor - play, self.motor + play)
         self.target.advance(TICK)
         self.poses.append(self.joints)
-        self.errors.append(
-            math.dist(kinematics.tip_position(self.rig, self.joints), self.target.position)
-        )
+        self.errors.append(self.error())
         self.late_views.append(self.see())
         view, jumps = self.late_views.popleft(), []
         if self.time - self.read_at > self.flaws.reading_period - 1e-9:
@@ -112,7 +127,7 @@ class Bench:
                 speed = self.governor.speed_bound[joint]
                 jumps.append(self.jumps.add(axis.name, self.reading[joint], self.time, speed, 1))
         if self.fault is not None:
-            self.command = np.zeros(2)
+            self.command = 0 * self.command
             return
         if self.ticks % 2 and self.rng.random() >= self.flaws.dropped_frames:
             duration = self.cadence.step_length(self.time)
@@ -123,7 +138,39 @@ class Bench:
         self.fault = next(filter(None, [*jumps, self.governor.fault, self.tracker.fault]), None)
 
 
-def sound_bench(seed):
+class SpatialBench(Bench):
+    """An arm in space after its marker, with the parameters of a simulated run."""
+
+    def __init__(self, seed, robot="xarm6", flaws=None, **parameters):
+        graph = plan_graph(robot=robot, seed=seed, **parameters)
+        self.rig, guard = graph.settings(SimulatorSettings), graph.settings(GuardSettings)
+        self.robot, rng = simulated_robot(self.rig), np.random.default_rng([seed, 1])
+        scene = SpatialScene(self.rig, self.robot, TICK, rng, rng)
+        self.target, self.mount = scene.target, scene.mount
+        self.limits = guard.limits(guard.joints, {axis.name: axis for axis in self.robot.axes})
+        self.start(graph.settings(LearnerSettings), flaws)
+        if guard.limits_tool(guard.joints):
+            for each in (self.tracker, self.governor):
+                each.drive.workspace = guard.workspace(self.robot.urdf, guard.joints)
+
+    def marker(self):
+        """Return the marker's pose in the camera."""
+        return relative(self.target.pose, self.robot.chain.pose(self.joints) @ self.mount)
+
+    def corners(self):
+        return lens.projected(self.rig, self.marker(), self.rig.marker_size)
+
+    def see(self):
+        corners = self.corners() + self.rng.normal(0, self.rig.pixel_noise, (4, 2))
+        if not lens.in_view(corners):
+            return np.full(len(self.rig.features), math.nan)
+        return self.rig.measured(Detection.from_corners(corners), FRAME_SHAPE)
+
+    def error(self):
+        return pixel_error(self.rig, self.corners(), usual_corners(self.rig))
+
+
+def sound_bench(seed, in_space=False):
     """Return a random rig with random flaws, up to 200 ms late in its drive and in its camera."""
     rng = np.random.default_rng([seed, 2])
 
@@ -154,16 +201,25 @@ def sound_bench(seed):
         camera_delay=rng.choice([0, 0.06, 0.1, 0.2]),
         dropped_frames=sometimes(0.1),
     )
+    if in_space:
+        return SpatialBench(
+            seed,
+            str(rng.choice(["panda", "iiwa", "xarm6", "five-joint", "pan-tilt"])),
+            flaws,
+            mirrored=rig.mirrored,
+            motor_gains=rig.motor_gains,
+            motion=str(rng.choice(["wander", "wander", "still", "turntable"])),
+        )
     algorithm = rng.choice(["cq-plan"] * 6 + ["servo-rls", "cq", "vqe"])
     limits = {"max_velocity": rng.choice([0.2, *[math.radians(50)] * 4, 1.5])}
     return Bench(seed, rig, flaws, limits, algorithm=str(algorithm))
 
 
-def count_false_stops(hours, first_seed):
+def count_false_stops(hours, first_seed, in_space):
     """Run rigs for a minute each, or until the search gives up; only that time counts."""
     seconds, seed, stops, closest = 0.0, first_seed, Counter(), math.inf
     while seconds < 3600 * hours:
-        bench = sound_bench(seed)
+        bench = sound_bench(seed, in_space)
         while bench.time < 60 and bench.tracker.state != "target lost" and not bench.run(1):
             pass
         if bench.fault:
@@ -181,4 +237,5 @@ def count_false_stops(hours, first_seed):
 
 
 if __name__ == "__main__":
-    count_false_stops(float(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 1000)
+    first_seed = int(sys.argv[2]) if sys.argv[2:] else 1000
+    count_false_stops(float(sys.argv[1]), first_seed, sys.argv[3:] == ["space"])

@@ -12,8 +12,11 @@ from rq_learning.errors import InputError
 from rq_learning.learners.base import Learner
 from rq_learning.learners.catalogue import load
 from rq_learning.learners.spaces import Spaces
+from rq_learning.robot.scara import JOINTS
 from rq_learning.runs import evaluation
-from rq_learning.tracking.task import TRACKING
+from rq_learning.tracking.policy_task import task_of
+from rq_learning.tracking.task import TRACKING, observation_names
+from rq_learning.vision.features import View
 
 _LONGEST_EPISODE = 10_000  # steps, for an env that sets no limit
 
@@ -40,7 +43,17 @@ def evaluate(
     if path is None or (file and policy):
         raise InputError("give one policy file")
     model = load(path)
+    if model.notes.get("task") == TRACKING and not _fits_the_scara(model):
+        raise InputError(
+            f"{path} is from a run with other joints or features than the SCARA's; to score it, "
+            "run track again with --policy and the parameter learning: false"
+        )
     click.echo(score(model, options.env_arguments(env_id, env_options, model), episodes, seed))
+
+
+def _fits_the_scara(model: Learner[Any]) -> bool:
+    task = task_of(model)
+    return task is None or task.names == observation_names(View().features, len(JOINTS))
 
 
 def score(

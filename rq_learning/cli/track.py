@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 from tqdm import tqdm
 
 from rq_learning.cli import options
@@ -17,6 +18,7 @@ from rq_learning.errors import InputError
 from rq_learning.graph.parameters import CONTROLLERS, SimulatorSettings
 from rq_learning.graph.plan import PARTS, Graph, plan_graph
 from rq_learning.runs.run_log import Row, RunLog
+from rq_learning.sim.spatial.settings import ROBOTS
 
 FAST_STEPS = 1000
 _RECENT_STEPS = 20
@@ -24,6 +26,7 @@ _RECENT_STEPS = 20
 
 @click.command()
 @click.option("--sim/--no-sim", default=True, help="The simulator, or a real arm and camera.")
+@click.option("--robot", help=f"The simulated arm: one of {', '.join(ROBOTS)}, or a URDF.")
 @click.option("--enable", is_flag=True, help="Let a real arm move at once, without the service.")
 @click.option("--fast", is_flag=True, help="Simulate in lock step, as fast as the machine allows.")
 @click.option(
@@ -64,6 +67,11 @@ def track(
 
         check_video(video, steps)
     graph = plan_graph(lock_step=fast, steps=steps, policy=policy and str(policy), **run)
+    if (video or gui) and graph.settings(SimulatorSettings).spatial:
+        raise InputError(
+            "--video and --gui show only the SCARA with a camera at its tip; "
+            "try --picture, or rviz by ros2 launch"
+        )
     options.check_outputs(video, picture, log, keep=[graph.values.get("policy"), run["params"]])
     if importlib.util.find_spec("rclpy") is None:
         raise InputError('track needs ROS 2: source yours, or pip install ".[standalone]"')
@@ -100,7 +108,8 @@ def _run(
             if log.steps < steps:
                 log.add(row)
                 if window is not None:
-                    window.show(row.task.split(row.observation)[1], row.target)
+                    ball = np.array([row.truth["target_x"], row.truth["target_y"]])
+                    window.show(row.task.split(row.observation)[1], ball)
                 if progress.update():
                     progress.set_postfix_str(f"error {log.error_mm(-_RECENT_STEPS):.1f} mm")
 
@@ -112,7 +121,8 @@ def _run(
     if log.steps > 1:
         click.echo(log.summary())
         if graph.values["lock_step"]:
-            click.echo(f"Speed: {log.duration / wall_time:.0f}× real time")
+            speed = log.duration / wall_time
+            click.echo(f"Speed: {speed:.{int(speed < 3)}f}× real time")
     return clean, log.steps > 1
 
 

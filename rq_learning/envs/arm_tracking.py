@@ -13,14 +13,15 @@ from rq_learning.errors import InputError
 from rq_learning.safety.limits import TOP_SPEED
 from rq_learning.settings import require_known, setting
 from rq_learning.sim.spatial import lens
+from rq_learning.sim.spatial.goal import angle_errors, pixel_error, usual_corners, usual_keep
 from rq_learning.sim.spatial.overview import Overview
-from rq_learning.sim.spatial.poses import pose, rotation_vector
+from rq_learning.sim.spatial.poses import relative
 from rq_learning.sim.spatial.robots import Robot
 from rq_learning.sim.spatial.scene import scene_class
 from rq_learning.sim.spatial.settings import FRAME_SHAPE, ROBOTS, SpatialRig
 from rq_learning.tracking.task import Task, progress_reward
 from rq_learning.vision.detection import Detection
-from rq_learning.vision.features import KEEP, Feature
+from rq_learning.vision.features import Feature
 
 FRAME_RATE = 30
 
@@ -52,12 +53,9 @@ class ArmTrackingEnv(gym.Env[Vector, Vector]):
         self.render_mode = render_mode
         rig = ArmTrackingSettings.from_mapping(settings)
         self.robot = Robot(rig)
-        # Centre and tilt are two features each.
-        parts = {1: 1, 2: 1, 3: 2, 4: 3, 5: 3}.get(len(self.robot.joints), 4)
-        self.rig = rig = dataclasses.replace(rig, **{"keep": KEEP[:parts], **settings})
-        self._goal = lens.projected(rig, pose((0, 0, rig.marker_distance)), rig.marker_size)
-        if not lens.in_view(self._goal):
-            raise InputError("the marker does not fit in the view; give it more marker_distance")
+        keep = usual_keep(len(self.robot.joints))
+        self.rig = rig = dataclasses.replace(rig, **{"keep": keep, **settings})
+        self._goal = usual_corners(rig)
         axes = (
             axis._replace(velocity=min(axis.velocity, rig.max_velocity * axis.scale))
             for axis in self.robot.axes
@@ -130,19 +128,12 @@ class ArmTrackingEnv(gym.Env[Vector, Vector]):
 
     def _true_errors(self) -> dict[str, Any]:
         scene = self.scene
-        gaps = scene.corners[0] - (scene.corners[1] if self.rig.fixed_camera else self._goal)
-        if self.rig.keep == ("centre",):
-            gaps = gaps.mean(axis=0, keepdims=True)
-        error = float(np.hypot(*gaps.T).mean())
+        goals = scene.corners[1] if self.rig.fixed_camera else self._goal
+        error = pixel_error(self.rig, scene.corners[0], goals)
         errors = {
             "error": error if math.isfinite(error) else float(FRAME_SHAPE[1]),
             "distance": math.dist(scene.tip, scene.marker[:3, 3]),
         }
         if self.rig.fixed_camera:
             return errors
-        seen = np.linalg.solve(scene.camera, scene.marker)
-        return errors | {
-            "rotation": math.hypot(*rotation_vector(seen)),
-            "tilt": math.atan2(math.hypot(*seen[:2, 2]), seen[2, 2]),
-            "aim": math.atan2(math.hypot(*seen[:2, 3]), seen[2, 3]),
-        }
+        return errors | angle_errors(relative(scene.marker, scene.camera), scene.goal)

@@ -12,6 +12,7 @@ from rq_learning.learners.catalogue import ALGORITHMS
 from rq_learning.robot.axis import Axis
 from rq_learning.robot.scara import JOINTS, scara_axes
 from rq_learning.safety.limits import TOP_SPEED, Limits, LimitSettings, UnknownLimitsError
+from rq_learning.safety.workspace import WorkspaceSettings
 from rq_learning.servos import SERVOS, make_servo
 from rq_learning.settings import Settings, field_types, setting
 from rq_learning.sim.camera import CameraSettings
@@ -19,9 +20,10 @@ from rq_learning.tracking.policy_store import PolicyStore
 from rq_learning.tracking.settings import Period, PolicySettings, Seed
 from rq_learning.tracking.task import Task
 from rq_learning.vision.features import View
-from rq_learning.vision.settings import DetectorSettings
+from rq_learning.vision.tool import ToolSettings
 
 CONTROLLERS = (*ALGORITHMS, *SERVOS)
+MAX_JOINTS = 8
 MAX_CONTROLLER_JOINTS = 255
 _ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
@@ -38,10 +40,12 @@ class NodeSettings(Settings):
 
     simulated: bool = setting(False, "The arm is the simulator's")
     lock_step: bool = setting(False, "Each node answers each step once, with no wall-clock timing")
-    joints: tuple[str, ...] = setting(JOINTS, "The two joints to drive", length=2)
+    joints: tuple[str, ...] = setting(JOINTS, f"The joints to drive, 1 to {MAX_JOINTS}")
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if not 1 <= len(self.joints) <= MAX_JOINTS:
+            raise InputError(f"joints must name 1 to {MAX_JOINTS} joints, not {len(self.joints)}")
         if len(set(self.joints)) < len(self.joints):
             raise InputError(f"joints must name different joints, not {list(self.joints)}")
         if self.lock_step and not self.simulated:
@@ -60,14 +64,21 @@ class JointStateSettings(NodeSettings):
 
 
 @dataclass(frozen=True)
-class Description(Settings):
+class Description(WorkspaceSettings):
     """What the nodes that read the URDF have."""
 
     description_topic: str = setting(topics.DESCRIPTION, "Where the URDF is published, if anywhere")
 
 
 @dataclass(frozen=True)
-class SimulatorSettings(CameraSettings, Period, Seed, NodeSettings):
+class Interface(Settings):
+    """What the guard and the simulated arm have."""
+
+    interface: str = setting("velocity", "The kind of controller", choices=tuple(topics.COMMANDS))
+
+
+@dataclass(frozen=True)
+class SimulatorSettings(CameraSettings, Interface, Period, Seed, NodeSettings):
     """The simulator's parameters."""
 
     frame_rate: float = setting(
@@ -75,9 +86,14 @@ class SimulatorSettings(CameraSettings, Period, Seed, NodeSettings):
     )
     steps: int | None = setting(None, "In lock step, stand still after this many steps", 1)
 
+    @property
+    def takes_interface(self) -> bool:
+        """Whether the simulated arm has that kind of controller."""
+        return self.interface == "velocity" or (self.spatial and self.interface == "position")
+
 
 @dataclass(frozen=True)
-class FeatureExtractorSettings(DetectorSettings, View, JointStateSettings):
+class FeatureExtractorSettings(ToolSettings, View, JointStateSettings):
     """The feature extractor's parameters."""
 
     image_topic: str = setting(topics.CAMERA, "The camera's Image or CompressedImage topic")
@@ -112,11 +128,10 @@ class LearnerSettings(PolicySettings, Description, NodeSettings):
 
 
 @dataclass(frozen=True)
-class GuardSettings(LimitSettings, Description, JointStateSettings):
+class GuardSettings(LimitSettings, Interface, Description, JointStateSettings):
     """The guard's parameters."""
 
     enable: bool = setting(False, "Allow motion from the start, without the enable service")
-    interface: str = setting("velocity", "The kind of controller", choices=tuple(topics.COMMANDS))
     command_topic: str | None = setting(
         None, f"The controller's topic; unset: {' or '.join(topics.COMMANDS.values())}"
     )
@@ -132,7 +147,7 @@ class GuardSettings(LimitSettings, Description, JointStateSettings):
             self.check_controller_joints(self.controller_joints, "controller_joints")
 
     def scara_limits(self) -> Limits:
-        """Return the limits for the simulated arm."""
+        """Return the limits for the simulated SCARA."""
         return self.limits(JOINTS, scara_axes())
 
     @property

@@ -15,14 +15,17 @@ from rq_learning.errors import InputError
 from rq_learning.graph.parameter_file import read_parameters
 from rq_learning.graph.parameters import (
     NODE_SETTINGS,
+    FeatureExtractorSettings,
     GuardSettings,
     LearnerSettings,
-    NodeSettings,
     SimulatorSettings,
     check_ros_name,
     owners,
 )
-from rq_learning.settings import SettingsT, field_types, require_known
+from rq_learning.robot.scara import JOINTS, scara_urdf
+from rq_learning.robot.urdf import described_axes
+from rq_learning.servos import SCARA_SERVOS
+from rq_learning.settings import SettingsT, checked_value, field_types, require_known
 from rq_learning.sim.motions import make_motion
 from rq_learning.tracking.task import CONTROL_PERIOD
 
@@ -46,6 +49,11 @@ _HARDWARE = (
     "marker_frame",
     "target",
     "hue",
+    "aruco_dictionary",
+    "aruco_id",
+    "tool_hue",
+    "tool_aruco_id",
+    "tool_link",
 )
 
 
@@ -66,6 +74,15 @@ class Graph:
     def settings(self, group: type[SettingsT]) -> SettingsT:
         """Return the run's values for one group of settings."""
         return group(**{k: v for k, v in self.values.items() if k in field_types(group)})
+
+    def simulated_urdf(self) -> str:
+        """Return the description of the simulator's arm."""
+        settings = self.settings(SimulatorSettings)
+        if not settings.spatial:
+            return scara_urdf(settings.link_lengths)
+        from rq_learning.graph.simulated_robot import simulated_robot  # it loads PyBullet
+
+        return simulated_robot(settings).urdf
 
     def parameter_arguments(self, node: str) -> list[str]:
         """Return the ROS arguments that give a node its parameters."""
@@ -94,20 +111,20 @@ def plan_graph(
     namespace = "/" + namespace.strip("/")
     if namespace != "/":
         check_ros_name("namespace", namespace)
+    if not sim and overrides.get("robot") is not None:
+        raise InputError("robot chooses the simulated arm; for a real one, name its joints")
     values = {} if params is None else read_parameters(params, namespace, sim)
     values |= {name: value for name, value in overrides.items() if value is not None}
     values |= {"simulated": sim, "enable": sim or values.get("enable", False)}
     graph = Graph(namespace, part, values)
+    if sim:
+        name = f"sim_{os.getpid()}" if values.get("lock_step") else "sim"
+        graph = Graph(f"{namespace.rstrip('/')}/{name}", part, values := _simulated_values(graph))
+    if values.keys() & {"tool_hue", "tool_aruco_id"}:
+        values.setdefault("when_lost", "wait")  # no search shows a fixed camera anything new
     if not _check(graph):
         values.setdefault("period", CONTROL_PERIOD)  # the simulator steps with the learner
-    if not sim:
-        return graph
-    unused = [name for name in _HARDWARE if _differs_from_default(graph, name)]
-    if unused:
-        logging.warning("The simulator ignores %s; is sim:=false missing?", ", ".join(unused))
-    values = {name: value for name, value in values.items() if name not in _HARDWARE}
-    sim_name = f"sim_{os.getpid()}" if values.get("lock_step") else "sim"
-    return Graph(f"{namespace.rstrip('/')}/{sim_name}", part, values)
+    return graph
 
 
 def refuse_stray_arguments(names: Iterable[str], known: Collection[str]) -> None:
@@ -129,6 +146,26 @@ def node_environment() -> dict[str, str]:
     }
 
 
+def _simulated_values(asked: Graph) -> dict[str, Any]:
+    """Return the parameters with the simulated arm's own in place of those that name hardware."""
+    simulator = asked.settings(SimulatorSettings)
+    values = {name: value for name, value in asked.values.items() if name not in _HARDWARE}
+    if simulator.spatial:
+        from rq_learning.graph.simulated_robot import with_robot_defaults  # it loads PyBullet
+
+        values = with_robot_defaults(simulator, values)
+        if simulator.takes_interface:
+            values["interface"] = simulator.interface
+    unused = [
+        name
+        for name in _HARDWARE
+        if _value(asked.values, name) not in (_value({}, name), _value(values, name))
+    ]
+    if unused:
+        logging.warning("The simulator ignores %s; is sim:=false missing?", ", ".join(unused))
+    return values
+
+
 def _check(graph: Graph) -> bool:
     """Return whether the controller, if it runs here, takes steps of any length."""
     for group in NODE_SETTINGS.values():
@@ -142,15 +179,28 @@ def _check(graph: Graph) -> bool:
         raise InputError("a run in lock step cannot be split into parts")
     if "learner" not in graph.nodes:
         return True
+    if learner.algorithm in SCARA_SERVOS and not _could_be_the_scara(graph):
+        raise InputError(
+            f"{learner.algorithm} knows only the SCARA with a camera at its tip; try servo-rls"
+        )
     store = learner.policy_store()
     if guard.timeout < 1.5 * learner.step_period(store.any_pace) and not guard.lock_step:
         raise InputError(f"timeout must be 1.5 periods or more, not {guard.timeout:g} s")
     if guard.simulated:
-        make_motion(graph.settings(SimulatorSettings), np.random.default_rng())  # reads its file
-        store.start(learner.task(guard.scara_limits().axes, store.any_pace))
+        if not (simulator := graph.settings(SimulatorSettings)).spatial:
+            make_motion(simulator, np.random.default_rng())  # reads its file
+        limits = guard.limits(guard.joints, described_axes(graph.simulated_urdf()))
+        store.start(learner.task(limits.axes, store.any_pace))
     return store.any_pace
 
 
-def _differs_from_default(graph: Graph, name: str) -> bool:
-    groups: list[type[NodeSettings]] = [g for g in NODE_SETTINGS.values() if hasattr(g, name)]
-    return bool(getattr(graph.settings(groups[0]), name) != getattr(groups[0], name))
+def _could_be_the_scara(graph: Graph) -> bool:
+    learner, extractor = graph.settings(LearnerSettings), graph.settings(FeatureExtractorSettings)
+    other = learner.simulated and graph.settings(SimulatorSettings).spatial
+    alike = len(learner.joints) == len(JOINTS) and learner.keep == ("centre",)
+    return alike and not other and extractor.tool_mark is None
+
+
+def _value(values: Mapping[str, Any], name: str) -> Any:
+    """Return one parameter as its node would read it."""
+    return checked_value(NODE_SETTINGS[owners(name)[0]], name, values.get(name))

@@ -30,6 +30,8 @@ class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
         super().__init__("feature_extractor", FeatureExtractorSettings)
         # A simulation starts with its ball in view.
         self._follower = Follower(make_detector(self.settings), self.settings.simulated)
+        mark = self.settings.tool_mark
+        self._tool = Follower(make_detector(mark), self.settings.simulated) if mark else None
         self._names = observation_names(self.settings.features, len(self.settings.joints))
         self._frame: Frame | None = None
         self._last_usable = -math.inf
@@ -66,21 +68,23 @@ class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
         self._last_usable = started
         now = messages.seconds(frame.header.stamp) if self.settings.lock_step else started
         found = self._follower.follow(rgb, now)
-        self._seen = found is not None
+        tool = None if self._tool is None else self._tool.follow(rgb, now)
+        self._seen = found is not None and (self._tool is None or tool is not None)
         joints = self.settings.joints
         if (
             self.settings.lock_step
             or started - self._joints.arrival(joints) < self.settings.timeout
         ):
             values = np.full(len(self.settings.features), math.nan)
-            if found is not None:
-                values = self.settings.measured(found, rgb.shape)
+            if found is not None and self._seen:
+                values = self.settings.measured(found, rgb.shape, tool)
             values = np.append(values, self._joints.present_positions(joints, started))
             self._features.publish(
                 messages.named_values(frame.header.stamp, self._names, position=values)
             )
             self.note_work(started)
         if self._debug.get_subscription_count():
+            rgb = rgb if self._tool is None else annotated(rgb, tool, "no tool")
             self._debug.publish(messages.image_message(frame.header, annotated(rgb, found)))
 
 

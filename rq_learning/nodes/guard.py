@@ -10,6 +10,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
+from rq_learning.arrays import Floats
 from rq_learning.graph import topics
 from rq_learning.graph.parameters import GuardSettings
 from rq_learning.nodes import messages
@@ -18,6 +19,7 @@ from rq_learning.nodes.base import LATCHED, GraphNode
 from rq_learning.nodes.controller_link import DISCOVERY_TIME
 from rq_learning.nodes.joint_states import JointStates
 from rq_learning.nodes.outputs import output_class
+from rq_learning.nodes.outputs.base import TICK
 from rq_learning.nodes.process import run
 from rq_learning.nodes.watchdog import WatchdogLink
 from rq_learning.safety.fault import Fault
@@ -25,7 +27,6 @@ from rq_learning.safety.governor import Governor
 from rq_learning.safety.interlock import STOP_CALLED, Interlock
 from rq_learning.safety.readings import JumpCheck
 
-TICK = 0.02  # [s]
 _STATE_AGE = 1.5  # [s] that news of the controller's state may take
 _DELIVERY_TIME = 0.1  # [s] for the last command to leave before the process does
 
@@ -67,13 +68,13 @@ class Guard(GraphNode[GuardSettings]):
         self.offer("stop", self._stop)
         self._beat = self.start_heartbeat(lambda: self._state)
         if settings.lock_step:
-            self._link()
+            self._set_state(True)  # at once, or the run would depend on when the limits come
         else:
             self.every(TICK, self._tick)
 
     def waiting_for(self) -> str | None:
         if not self.settings.lock_step and (
-            missing := self._joints.missing(self._output.needed_joints)
+            missing := self._joints.missing(self._needed_joints)
             or self._output.link.missing()
             or self._arm.missing
         ):
@@ -104,6 +105,17 @@ class Guard(GraphNode[GuardSettings]):
     @property
     def _enable_service(self) -> str:
         return f"{self.get_fully_qualified_name()}/enable"
+
+    @property
+    def _needed_joints(self) -> tuple[str, ...]:
+        workspace = self._arm.workspace
+        return (*self._output.needed_joints, *(workspace.held_joints if workspace else ()))
+
+    def _position(self, governor: Governor) -> Floats:
+        """Return our joints' positions, and tell the workspace those of the chain's others."""
+        if (workspace := self._arm.workspace) is not None:
+            workspace.held = self._joints.positions(workspace.held_joints)
+        return governor.unwrapped(self._joints.positions(self.settings.joints))
 
     def _enable(self) -> str:
         if self._interlock.stop_reason:
@@ -145,11 +157,11 @@ class Guard(GraphNode[GuardSettings]):
     def _on_limits(self) -> None:
         if self._governor is not None and self._arm.limits is None:
             self._trip(Fault(f"lost {self._arm.missing}"))
-        elif self._governor is not None:
+        elif self._governor is not None or (self.settings.lock_step and self._arm.limits):
             self._link()
 
     def _on_reading(self, name: str, position: float, now: float) -> None:
-        if name not in self._output.needed_joints:
+        if name not in self._needed_joints:
             return
         speed, scale = 0.0, 1.0
         if self._governor is not None and name in self.settings.joints:
@@ -180,7 +192,7 @@ class Guard(GraphNode[GuardSettings]):
         assert self._governor is not None
         now, self._unanswered = messages.seconds(self._unanswered), None
         elapsed, self._last_stamp = min(now - self._last_stamp, 1.0), now
-        position = self._governor.unwrapped(self._joints.positions(self.settings.joints))
+        position = self._position(self._governor)
         velocity = 0 * self._wanted
         if self._state == topics.READY:
             ramp_time = min(elapsed, self.settings.timeout)
@@ -198,7 +210,7 @@ class Guard(GraphNode[GuardSettings]):
         self._set_state(self._interlock.may_move(now) and connected and self._jumps.quiet(now))
         governor = self._governor
         if governor is not None:
-            position = governor.unwrapped(self._joints.positions(self.settings.joints))
+            position = self._position(governor)
             if self._state == topics.READY:
                 velocity = governor.step(self._wanted, position, elapsed, min(elapsed, 2 * TICK))
                 self._trip(governor.fault)
@@ -216,7 +228,7 @@ class Guard(GraphNode[GuardSettings]):
         """Tell the interlock what is fresh, and return whether the controller can be used."""
         link = self._output.link
         link.update(now)
-        joints_arrival = self._joints.arrival(self._output.needed_joints)
+        joints_arrival = self._joints.arrival(self._needed_joints)
         self._interlock.heard_input("joint states", joints_arrival)
         if self._governor is None and link.identified and joints_arrival > -math.inf:
             self._found_at = min(self._found_at, now)
@@ -246,12 +258,13 @@ class Guard(GraphNode[GuardSettings]):
         limits, link = self._arm.limits, self._output.link
         assert limits is not None
         self._governor = self._governor or Governor(limits)
-        self._governor.drive.limits = limits
+        self._governor.drive.limits, self._governor.drive.workspace = limits, self._arm.workspace
         self._limits.publish(messages.limits_message(limits))
         self._set_state(self.settings.lock_step or self._state == topics.READY)
         if not self.settings.simulated:
             self.get_logger().info(
                 f"Driving {limits} ({self._arm.source}), of {list(link.joints)} on {link.topic}"
+                + (f", with {self._arm.workspace}" if self._arm.workspace else "")
             )
 
     def _set_state(self, ready: bool) -> None:

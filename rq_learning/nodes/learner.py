@@ -1,12 +1,11 @@
 """The `learner` node: features in, joint velocities out, learning all the while."""
 
 import contextlib
+import dataclasses
 import json
 import math
 import time
 from collections.abc import Mapping
-from concurrent.futures import Future
-from pathlib import Path
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -21,11 +20,14 @@ from rq_learning.graph import topics
 from rq_learning.graph.parameters import LearnerSettings
 from rq_learning.nodes import messages
 from rq_learning.nodes.base import LATCHED, GraphNode
-from rq_learning.nodes.policy_markers import ActionField, policy_markers
+from rq_learning.nodes.policy_markers import ActionField, is_flat, policy_markers
+from rq_learning.nodes.policy_services import PolicyServices
 from rq_learning.nodes.process import run
 from rq_learning.robot.urdf import link_parents
 from rq_learning.safety.fault import Fault
+from rq_learning.safety.workspace import Workspace
 from rq_learning.tracking.cadence import Cadence
+from rq_learning.tracking.goals import RecentViews, told_to, with_known_goals
 from rq_learning.tracking.task import Task
 from rq_learning.tracking.tracker import Tracker
 
@@ -41,15 +43,15 @@ class LearnerNode(GraphNode[LearnerSettings]):
         super().__init__("learner", LearnerSettings)
         self._store = self.settings.policy_store()
         self._store.claim()
-        self._diversion: str | None = None
-        self._report_diversion()
         self._cadence = Cadence(
             self.settings.step_period(self._store.any_pace), self._store.any_pace
         )
         self._tracker: Tracker | None = None
+        self._workspace: Workspace | None = None
+        self._views = RecentViews()
+        self._has_goals = self._described = False
         self._unanswered: JointState | None = None
         self._guard_state: str | None = None
-        self._saving: Future[Path] | None = None
         self._last_beat = self._last_features = self._last_markers = -math.inf
         self._error, self._field = math.nan, ActionField()
         self._commands = self.create_publisher(JointState, topics.JOINT_VELOCITIES, self.logged_qos)
@@ -58,22 +60,13 @@ class LearnerNode(GraphNode[LearnerSettings]):
         self._task = self.create_publisher(String, topics.TASK, LATCHED)
         self._faults = self.create_publisher(DiagnosticStatus, topics.FAULTS, 1)
         self.create_subscription(DiagnosticStatus, topics.FAULTS, self._on_fault, 10)
-        self._marker_frame = (
-            topics.OPTICAL_FRAME
-            if self.settings.simulated
-            else topics.view_frame(self.get_namespace())
-        )
-        self.create_subscription(
-            String, self.settings.description_topic, self._on_description, LATCHED
-        )
+        self._marker_frame = topics.view_frame(self.get_namespace())
+        description = self.settings.description_topic
+        self.create_subscription(String, description, self._on_description, LATCHED)
         self.create_subscription(JointState, topics.FEATURES, self._on_features, self.qos)
         self.create_subscription(Float64MultiArray, topics.LIMITS, self._on_limits, LATCHED)
         self.create_subscription(DiagnosticStatus, topics.HEARTBEATS, self._on_heartbeat, 20)
-        self.offer("freeze", lambda: self._set_learning(False))
-        self.offer("resume", lambda: self._set_learning(True))
-        self.offer("save", self._save)
-        self.offer("reset", self._reset)
-        self.every(self.settings.save_period, self._save_if_changed)
+        PolicyServices(self, self._store, lambda: self._tracker, self._take_goal)
         if not self.settings.simulated:
             self.start_heartbeat()
 
@@ -106,26 +99,41 @@ class LearnerNode(GraphNode[LearnerSettings]):
         task = self.settings.task(messages.limits_from(message).axes, self._store.any_pace)
         if self._tracker is None:
             controller = self._store.start(task)
+            task = with_known_goals(task, controller, self.settings.goal)
+            self._has_goals = task.taught or self.settings.goal is not None
             self._tracker = Tracker(controller, task, self.settings, self.settings.simulated)
-        self._tracker.set_task(task)
+            self._tracker.drive.workspace = self._workspace
+        self._set_task(self._tracker, dataclasses.replace(self._tracker.task, axes=task.axes))
+        self._answer_lock_step()
+
+    def _set_task(self, tracker: Tracker, task: Task) -> None:
+        tracker.set_task(task)
         self._task.publish(String(data=json.dumps(task.described())))
 
     def _on_description(self, message: String) -> None:
         with contextlib.suppress(InputError):  # the guard reports it
-            links = link_parents(message.data)
-            moved = [
-                link for link, (joint, _) in links.items() if joint == self.settings.joints[-1]
-            ]
-            found = [topics.OPTICAL_FRAME] if topics.OPTICAL_FRAME in links else moved
-            self._marker_frame = found[0] if found else self._marker_frame
+            self._describe(message.data)
+        self._described = True
+        self._answer_lock_step()
+
+    def _describe(self, urdf: str) -> None:
+        joints, links = self.settings.joints, link_parents(urdf)
+        moved = [link for link, (joint, _) in links.items() if joint == joints[-1]]
+        found = [topics.OPTICAL_FRAME] if topics.OPTICAL_FRAME in links else moved
+        self._marker_frame = found[0] if found else self._marker_frame
+        if self.settings.limits_tool(joints):
+            workspace = self.settings.workspace(urdf, joints)
+            # The features do not say where other joints stand; then only the guard can slow it.
+            self._workspace = None if workspace.held_joints else workspace
+            if self._tracker is not None:
+                self._tracker.drive.workspace = self._workspace
 
     def _on_heartbeat(self, beat: DiagnosticStatus) -> None:
         if beat.name == "guard":
             if self._tracker is not None and beat.message != self._guard_state:
                 self._follow_guard(self._tracker, beat)
             self._guard_state, self._last_beat = beat.message, time.monotonic()
-            if self.settings.lock_step:
-                self._answer()
+            self._answer_lock_step()
 
     def _follow_guard(self, tracker: Tracker, beat: DiagnosticStatus) -> None:
         if beat.message == topics.STOPPED:
@@ -143,9 +151,15 @@ class LearnerNode(GraphNode[LearnerSettings]):
         self._unanswered, self._last_features = message, time.monotonic()
         self._answer()
 
+    def _answer_lock_step(self) -> None:
+        if self.settings.lock_step:
+            self._answer()
+
     def _answer(self) -> None:
         message, tracker, lock_step = self._unanswered, self._tracker, self.settings.lock_step
         if message is None or tracker is None or self._guard_state is None:
+            return
+        if lock_step and not self._described:  # the run must not depend on when it arrives
             return
         self._unanswered, now, stamp = None, time.monotonic(), message.header.stamp
         task = tracker.task
@@ -153,6 +167,7 @@ class LearnerNode(GraphNode[LearnerSettings]):
         if not np.isfinite(task.split(features)[1]).all():
             self.complain_once(f"Dropping features without finite positions among {task.names}")
             return
+        self._views.add(task.split(features)[0], messages.seconds(stamp) if lock_step else now)
         duration = self._cadence.step_length(messages.seconds(stamp) if lock_step else now)
         if duration is None:
             if lock_step:  # the simulator waits for an answer to every frame
@@ -161,18 +176,19 @@ class LearnerNode(GraphNode[LearnerSettings]):
         may_move = self._guard_state == topics.READY and (
             lock_step or now - self._last_beat < _SILENCE
         )
+        may_move = may_move and (self._has_goals or self._keep_first_view(tracker))
         self._publish(stamp, tracker.step(features, duration) if may_move else tracker.hold())
         if tracker.fault is not None:  # on each step, until the guard has stopped
             self._faults.publish(messages.fault_message(tracker.fault))
         self.note_work(now)
         self._on_target.publish(Bool(data=tracker.on_target))
-        self._note_error(task.distance(features))
+        self._note_error(tracker.task.distance(features))
         if self._markers.get_subscription_count():
-            self._draw(tracker.task, features, now)
+            self._draw(tracker.task, told_to(tracker.controller, tracker.task, features), now)
 
     def _draw(self, task: Task, features: Floats, now: float) -> None:
         model, depth = self._store.model, self.settings.marker_depth
-        if model is not None:
+        if model is not None and is_flat(task):
             self._field.renew_some(model, features, task)
         if now - self._last_markers > _MARKER_PERIOD:
             self._last_markers, frame = now, self.settings.marker_frame or self._marker_frame
@@ -189,46 +205,21 @@ class LearnerNode(GraphNode[LearnerSettings]):
         smoothed = self._error + _ERROR_SMOOTHING * (error - self._error)
         self._error = error if math.isnan(self._error) else smoothed
 
-    def _running_tracker(self) -> Tracker:
-        if self._tracker is None:
-            raise InputError("the learner is still waiting for the guard")
-        return self._tracker
+    def _keep_first_view(self, tracker: Tracker) -> bool:
+        """Give untaught features their goals, and return whether the arm now has all of them."""
+        task = self._views.first_goals(tracker.task)
+        if task is not None and task != tracker.task:
+            self._set_task(tracker, task)
+        self._has_goals = task is not None
+        return self._has_goals
 
-    def _set_learning(self, learning: bool) -> str:
-        tracker = self._running_tracker()
-        if tracker.learning != learning:
-            tracker.learning = learning
-            tracker.interrupt()
-        return "Learning" if learning else "Frozen"
-
-    async def _save(self) -> str:
-        return f"Saved to {await self.result_of(self._store.save())}"
-
-    async def _reset(self) -> str:
-        tracker = self._running_tracker()
-        # The old policy stays in charge until it is safe on the disk.
-        backup = await self.result_of(self._store.back_up()) if self._store.model else None
-        tracker.use(self._store.reset(tracker.task))
-        return f"Reset; the old policy is in {backup}" if backup else "Reset"
-
-    def _report_diversion(self) -> None:
-        if self._diversion != self._store.keeper.diversion:
-            self._diversion = self._store.keeper.diversion
-            mistaken = self.settings.simulated and "real arm" in str(self._diversion)
-            hint = "; is sim:=false missing?" if mistaken else ""
-            self.get_logger().warning(f"{self._diversion}{hint}")
-
-    def _save_if_changed(self) -> None:
-        self._report_diversion()
-        if self._tracker is not None and self._tracker.suspicious:
-            return
-        if self._store.unsaved and (self._saving is None or self._saving.done()):
-            self._saving = self._store.save()
-            self._saving.add_done_callback(self._report_failure)
-
-    def _report_failure(self, saving: Future[Path]) -> None:
-        if error := saving.exception():
-            self.complain_once(f"{error}; the previous file is untouched")
+    def _take_goal(self, tracker: Tracker) -> Task:
+        view = self._views.mean(tracker.task)
+        if view is None or time.monotonic() - self._last_features > _SILENCE:
+            raise InputError("the target is not in view, so the goal stays as it was")
+        self._set_task(tracker, tracker.task.aimed_at(view, taught=True))
+        self._has_goals, self._error = True, math.nan
+        return tracker.task
 
 
 def main() -> None:

@@ -42,10 +42,11 @@ def floats(values: Floats) -> list[float]:
     return [float(value) for value in values]
 
 
-def image_message(header: Header, rgb: Pixels) -> Image:
-    height, width = rgb.shape[:2]
-    message = Image(header=header, height=height, width=width, encoding="rgb8", step=3 * width)
-    message.data = array.array("B", rgb.tobytes())  # any other sequence is checked byte by byte
+def image_message(header: Header, pixels: Pixels, encoding: str = "rgb8") -> Image:
+    height, width = pixels.shape[:2]
+    step = pixels.size // height
+    message = Image(header=header, height=height, width=width, encoding=encoding, step=step)
+    message.data = array.array("B", pixels.tobytes())  # any other sequence is checked byte by byte
     return message
 
 

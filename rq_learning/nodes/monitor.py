@@ -13,11 +13,12 @@ from std_msgs.msg import String
 
 from rq_learning.arrays import Floats
 from rq_learning.graph import topics
-from rq_learning.graph.parameters import NodeSettings
+from rq_learning.graph.parameters import NodeSettings, SimulatorSettings
 from rq_learning.graph.plan import Graph
 from rq_learning.nodes import messages
 from rq_learning.nodes.base import LATCHED, SteadyNode, stream_qos
 from rq_learning.runs.run_log import Row
+from rq_learning.runs.truth import true_columns
 from rq_learning.safety.fault import Fault
 from rq_learning.tracking.task import Task
 
@@ -39,7 +40,7 @@ class Monitor(SteadyNode):
     ) -> None:
         super().__init__(f"track_{graph.part}", namespace=graph.namespace)
         self._settings = settings = graph.settings(NodeSettings)
-        self._on_step = on_step
+        self._rig, self._on_step = graph.settings(SimulatorSettings), on_step
         self._commands: deque[tuple[float, float, Floats]] = deque(maxlen=_KEPT_MESSAGES)
         self._features: dict[float, JointState] = {}
         self._truths: dict[float, JointState] = {}
@@ -99,10 +100,9 @@ class Monitor(SteadyNode):
 
     def _report(self, elapsed: float, stamp: float, command: Floats) -> None:
         assert self._task is not None
-        self._ended, truth = time.monotonic(), self._truths.get(stamp, JointState())
-        observation = messages.pick(self._features[stamp], "position", self._task.names)
-        tip, target = (
-            messages.pick(truth, "position", names)
-            for names in (topics.TIP_NAMES, topics.TARGET_NAMES)
-        )
-        self._on_step(Row(self._task, elapsed, observation, command, tip, target))
+        self._ended, task, truth = time.monotonic(), self._task, {}
+        observation = messages.pick(self._features[stamp], "position", task.names)
+        if (message := self._truths.get(stamp)) is not None:
+            told = dict(zip(message.name, message.position, strict=True))
+            truth = true_columns(self._rig, task, task.split(observation)[1], told)
+        self._on_step(Row(task, elapsed, observation, command, truth))

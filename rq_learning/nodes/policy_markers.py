@@ -14,13 +14,18 @@ from rq_learning.learners.base import Learner
 from rq_learning.nodes.markers import Colour, marker
 from rq_learning.tracking.task import Task
 
-_PLANE = [0, 1]  # every task's features start with the image's two axes
+_PLANE = [0, 1]  # the image's two axes, where the centre is kept
 _FIELD_SIDE = 7  # arrows
 _RENEWING_TIME = 0.0005  # [s] of each step
 _MAX_REGIONS = 16
 _NEARBY = 0.1  # share of each joint's range within which a region counts as being at this pose
 _BLUE, _ORANGE = (0.3, 0.6, 1.0, 0.8), (1.0, 0.6, 0.0, 1.0)
 _GREEN, _WHITE = (0.2, 0.9, 0.5, 1.0), (1.0, 1.0, 1.0, 1.0)
+
+
+def is_flat(task: Task) -> bool:
+    """Whether its regions and actions can be drawn over the image."""
+    return task.names[0] == "dPx" and len(task.axes) <= len(_PLANE)
 
 
 def policy_markers(
@@ -45,11 +50,11 @@ def policy_markers(
     above = (0, 0, -depth)
     markers = [
         marker(frame, "state", Marker.TEXT_VIEW_FACING, 0.03, _WHITE, above, text),
-        lines(
-            "view", 0.01, _WHITE, [_outline(half * np.array([[1, 1], [1, -1], [-1, -1], [-1, 1]]))]
-        ),
     ]
-    if model is not None:
+    if is_flat(task):
+        square = half * np.array([[1, 1], [1, -1], [-1, -1], [-1, 1]])
+        markers.append(lines("view", 0.01, _WHITE, [_outline(square)]))
+    if is_flat(task) and model is not None:
         regions = model.region_points()
         active = model.region_of(features) if np.isfinite(features).all() else None
         nearby = _nearby(regions, features, task, model.high - model.low)

@@ -11,7 +11,7 @@ from rq_learning.graph import topics
 from rq_learning.graph.parameters import NodeSettings
 from rq_learning.nodes.base import LATCHED, GraphNode
 from rq_learning.nodes.process import run
-from rq_learning.robot.urdf import link_parents
+from rq_learning.robot.urdf import root_link
 
 
 class ViewFrame(GraphNode[NodeSettings]):
@@ -25,9 +25,7 @@ class ViewFrame(GraphNode[NodeSettings]):
 
     def _on_description(self, message: String) -> None:
         with contextlib.suppress(InputError):  # the guard reports it
-            links = link_parents(message.data)
-            for root in {parent for _, parent in links.values()} - set(links):
-                self._attach_to(root)
+            self._attach_to(root_link(message.data))
 
     def _attach_to(self, link: str) -> None:
         transform = TransformStamped(child_frame_id=topics.view_frame(self.get_namespace()))

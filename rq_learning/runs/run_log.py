@@ -3,6 +3,7 @@
 import array
 import csv
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -14,34 +15,33 @@ from rq_learning.spool import Spool
 from rq_learning.tracking.task import Task
 
 POSITION = "position of "  # it heads the column that names an axis, and keeps that name text
+GOAL = "goal_"  # it heads the column of a feature's goal
 
 
 class Row(NamedTuple):
-    """One step. `tip` and `target` [m] are the simulator's truth, and NaN on a real arm."""
+    """One step. `truth` has the simulator's columns, and nothing on a real arm."""
 
     task: Task
     time: float
     observation: Floats
     command: Floats
-    tip: Floats
-    target: Floats
+    truth: Mapping[str, float]
 
     def cells(self) -> dict[str, float]:
         """Return the log's columns by name."""
         task, (values, positions) = self.task, self.task.split(self.observation)
-        error = math.hypot(*self.target - self.tip)
-        names = [
-            *map(str.lower, task.names),
-            *(f"command{number + 1}" for number in range(len(task.axes))),
-            *(f"{point}_{axis}" for point in ("tip", "target") for axis in "xy"),
-            *(POSITION + label for label in task.labels[len(values) :]),
-        ]
-        numbers = np.concatenate([self.observation, self.command, self.tip, self.target, positions])
+        numbered = (f"command{number + 1}" for number in range(len(task.axes)))
+        labels = (POSITION + label for label in task.labels[len(values) :])
         return {
             "time": self.time,
-            "error_mm": 1000 * (task.distance(self.observation) if math.isnan(error) else error),
+            "error_mm": 1000 * task.distance(self.observation),
             "seen": int(np.isfinite(values).all()),
-            **dict(zip(names, numbers.tolist(), strict=True)),
+            **dict(zip(map(str.lower, task.names), self.observation.tolist(), strict=True)),
+            **dict(zip(numbered, self.command.tolist(), strict=True)),
+            **{f"{point}_{axis}": math.nan for point in ("tip", "target") for axis in "xy"},
+            **dict(zip(labels, positions.tolist(), strict=True)),
+            **{GOAL + each.name.lower(): each.goal for each in task.features},
+            **self.truth,
         }
 
 
@@ -51,6 +51,7 @@ class RunLog:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._errors = array.array("f")
+        self._pixel_errors = array.array("f")  # only of a simulated arm in space
         self._unseen = 0
         self._stops: list[str] = []
         self._stopped = self._stood = False
@@ -73,6 +74,8 @@ class RunLog:
         self._stopped &= not (moving and self._stood)
         self._stood = self._stopped and not moving
         self._errors.append(math.nan if self._stopped else row["error_mm"])
+        if "error_px" in row:
+            self._pixel_errors.append(row["error_px"])
         self._unseen += not row["seen"]
         self.duration = row["time"]
 
@@ -107,6 +110,9 @@ class RunLog:
         half = self.steps // 2
         error = self.error_mm(half)
         score = "unknown" if math.isnan(error) else f"{error:.1f} mm"
+        if self._pixel_errors and not math.isnan(error):
+            scored_steps = np.isfinite(self._errors[half:])
+            score += f" ({np.nanmean(np.array(self._pixel_errors[half:])[scored_steps]):.1f} px)"
         scored = (
             f"Tracking error: {score} over steps {half} to {self.steps}; "
             f"target unseen in {self._unseen} of {self.steps} steps"

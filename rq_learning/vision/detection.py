@@ -83,7 +83,7 @@ def make_detector(settings: DetectorSettings) -> Detector:
     return kind(settings)
 
 
-def annotated(rgb: Pixels, detection: Detection | None) -> Pixels:
+def annotated(rgb: Pixels, detection: Detection | None, missing: str = "no target") -> Pixels:
     """Return a copy with a cross at the image's centre, and the target outlined."""
     picture = rgb.copy()
     height, width = rgb.shape[:2]
@@ -93,7 +93,7 @@ def annotated(rgb: Pixels, detection: Detection | None) -> Pixels:
     )
     if detection is None:
         font, corner = cv2.FONT_HERSHEY_SIMPLEX, (width // 30, height // 8)
-        cv2.putText(picture, "no target", corner, font, width / 360, (255, 140, 0), line)
+        cv2.putText(picture, missing, corner, font, width / 360, (255, 140, 0), line)
     else:
         outline = detection.outline.round().astype(np.int32)
         cv2.polylines(picture, [outline], True, _OUTLINE_COLOUR, line)

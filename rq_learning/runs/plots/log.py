@@ -13,14 +13,14 @@ from rq_learning.arrays import Floats
 from rq_learning.errors import InputError
 from rq_learning.runs.plots import figures
 from rq_learning.runs.plots.log_file import read_log
-from rq_learning.runs.run_log import POSITION
+from rq_learning.runs.run_log import GOAL, POSITION
 
 Log = dict[str, Floats]
 
 TRAIL_SECONDS = 15
 MAX_PANELS = 12
 _MAX_POINTS = 2000  # of one curve: more cannot be seen, and cost the renderer gigabytes
-_TRACK_COLUMNS = {"time", "error_mm", "seen", "dpx", "dpy", "theta1"}
+_TRACK_COLUMNS = {"time", "error_mm", "seen", "theta1"}
 _TRAIL_COLUMNS = ("tip_x", "tip_y", "target_x", "target_y")
 _ARM, _TARGET = figures.COLOURS[:2]
 
@@ -88,13 +88,19 @@ def _tracking_figure(log: Log) -> Figure:
         _draw_trails(right, log, seconds >= end - span, f"The last {span:.3g} s")
         left.legend(frameon=False, fontsize=9)
     else:
-        _draw_view_and_joints(left, right, log, seconds)
+        rows = _group_starts(len(seconds))
+        log, seconds = {name: column[rows] for name, column in log.items()}, seconds[rows]
+        if log.keys() >= {"dpx", "dpy"}:
+            _draw_view(left, log, seconds)
+        else:
+            left.set_visible(False)
+        _draw_joints(right, log, seconds)
     return figure
 
 
 def _draw_error(axes: Axes, seconds: Floats, error: Floats, unseen: np.ndarray) -> None:
     _draw_smoothed(axes, seconds, error)
-    title = "Distance from the image's centre to the target"
+    title = "Distance from the target to its goal"
     late = error[len(error) // 2 :]
     if not np.isnan(late).all():
         title += f": {np.nanmean(late):.1f} mm on average in the second half"
@@ -135,16 +141,18 @@ def _draw_trails(axes: Axes, log: Log, rows: np.ndarray, title: str) -> None:
     axes.set_title(title, loc="left")
 
 
-def _draw_view_and_joints(view: Axes, joints: Axes, log: Log, seconds: Floats) -> None:
-    """A real arm has no ground truth, so show what its camera and encoders saw."""
-    rows = _group_starts(len(seconds))
-    log, seconds = {name: column[rows] for name, column in log.items()}, seconds[rows]
-    dots = view.scatter(1000 * log["dpx"], 1000 * log["dpy"], 6, seconds, linewidths=0)
+def _draw_view(view: Axes, log: Log, seconds: Floats) -> None:
+    """A real arm has no ground truth, so show what its camera saw."""
+    x, y = (1000 * (log[name] - log.get(GOAL + name, 0)) for name in ("dpx", "dpy"))
+    dots = view.scatter(x, y, 6, seconds, linewidths=0)
     view.figure.colorbar(dots, ax=view, label="time [s]")
     view.set_aspect("equal", adjustable="datalim")
     view.invert_yaxis()
     view.set(xlabel="dPx [mm]", ylabel="dPy [mm]")
-    view.set_title("The target in the image", loc="left")
+    view.set_title("The target in the image, from its goal", loc="left")
+
+
+def _draw_joints(joints: Axes, log: Log, seconds: Floats) -> None:
     heading = POSITION.replace(" ", "_")  # as the reader gives it
     named = [name for name in log if name.startswith(heading)]
     for name in named or [name for name in log if name.startswith("theta")]:

@@ -16,6 +16,11 @@ def pose(place: ArrayLike = (0, 0, 0), turn: ArrayLike = (0, 0, 0)) -> Floats:
     return matrix
 
 
+def relative(transform: Floats, frame: Floats) -> Floats:
+    """Return a pose as seen from another."""
+    return np.asarray(np.linalg.solve(frame, transform), np.float64)
+
+
 def rotation_vector(transform: Floats) -> Floats:
     """Return the axis times the angle [rad]."""
     return np.ravel(cv2.Rodrigues(transform[:3, :3])[0]).astype(np.float64)
