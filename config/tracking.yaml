@@ -121,7 +121,7 @@
 
 /**/feature_extractor:
   ros__parameters:
-    # What to follow (colour, color, aruco)
+    # What to follow (colour, color, aruco, picture, topic)
     target: "colour"
     # The target's hue [°]: 0 red, 120 green, 240 blue (0 to 360)
     hue: 0.0
@@ -133,10 +133,18 @@
     min_brightness: 0.15
     # Smaller shares of the image are not the target (0 to 0.5)
     min_area: 0.0002
-    # One of OpenCV's ArUco dictionaries
+    # One of OpenCV's ArUco or AprilTag families
     aruco_dictionary: "DICT_4X4_50"
     # The marker to follow (0 to 9999)
     aruco_id: 0
+    # For picture: a file that shows just the object
+    # target_image:
+    # A selection's share of the image's shorter side (0.05 to 1)
+    select_size: 0.3
+    # For topic: where your detector publishes pixels
+    target_topic: "target"
+    # The class_id to follow there; unset: any
+    # target_class:
     # A new target must be seen in this many frames running (1 to 60)
     confirm_frames: 3
     # No other is taken for a hidden target this long [s] (0 to 3600)

@@ -7,6 +7,11 @@ from pathlib import Path
 from rq_learning.errors import InputError
 
 
+def state_folder() -> Path:
+    """Return where runs keep the files that the user has not named."""
+    return user_path(os.environ.get("ROS_HOME") or "~/.ros") / "rq_learning"
+
+
 def user_path(typed: str | os.PathLike[str]) -> Path:
     """Expand `~`, and refuse a path that can never name a file. It need not exist yet."""
     try:

@@ -7,7 +7,7 @@ import click
 
 from rq_learning.errors import InputError, how_to_install
 
-COMMANDS = ["track", "train", "evaluate", "plot", "reproduce", "bench"]
+COMMANDS = ["track", "detect", "train", "evaluate", "plot", "reproduce", "bench"]
 
 
 class _Commands(click.Group):

@@ -18,6 +18,7 @@ from rq_learning.experiments.sweep import Sweep
     type=options.EXISTING_FILE,
     help="A TUM file, as a further motion for `rate`.",
 )
+@click.option("--photographs", type=options.FOLDER, help="For targets: use these, not drawings.")
 @sweep_options(default_seeds=20)
 def bench(
     suites: tuple[str, ...],
@@ -25,6 +26,7 @@ def bench(
     sweep: Sweep,
     seeds: Sequence[int],
     quick: bool,
+    photographs: Path | None,
 ) -> None:
     """Compare PlanningClusterQ with visual servos and with TD3, SAC and PPO.
 
@@ -40,15 +42,18 @@ def bench(
     ablation  what clusters, local models, memory and planning add
     pendulum  Pendulum-v1 against SAC
     tasks     other Gymnasium tasks with continuous actions
+    targets   error and cost of the detectors, on synthetic films
     cost      time and memory of steps, calls and start-up
     """
     # These load scipy and matplotlib, which --help does without.
     from rq_learning.experiments.bench.contenders import deep_available
     from rq_learning.experiments.bench.suites import SUITES
+    from rq_learning.experiments.bench.targets import targets
 
     if not deep_available():
         click.echo(
             'TD3, SAC and PPO are left out; pip install "rq_learning[bench]" adds them.', err=True
         )
     chosen = SUITES | {"rate": functools.partial(SUITES["rate"], recorded_path=recorded_path)}  # type: ignore[call-arg]
+    chosen["targets"] = functools.partial(targets, photographs=photographs)
     run_experiments(chosen, suites, sweep, seeds, quick)

@@ -13,7 +13,7 @@ from rq_learning.vision.frames import decode_compressed, decode_raw
 Frame: TypeAlias = Image | CompressedImage
 
 _TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
-_MATCH_PERIOD = 0.25  # [s]
+MATCH_PERIOD = 0.25  # [s]
 
 
 class Camera:
@@ -32,7 +32,7 @@ class Camera:
         if node.settings.lock_step:
             node.create_subscription(Image, topic, on_frame, stream_qos(True, history=1))
         else:
-            node.every(_MATCH_PERIOD, self._match)
+            node.every(MATCH_PERIOD, self._match)
 
     def missing(self) -> str:
         """Say where frames are expected, and where there are some."""

@@ -16,6 +16,7 @@ from rq_learning.nodes.base import GraphNode
 from rq_learning.nodes.camera import Camera, Frame, decoded
 from rq_learning.nodes.joint_states import JointStates
 from rq_learning.nodes.process import run
+from rq_learning.nodes.target_choice import TargetChoice
 from rq_learning.tracking.task import observation_names
 from rq_learning.vision.detection import annotated, make_detector
 from rq_learning.vision.follower import Follower
@@ -28,8 +29,7 @@ class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
 
     def __init__(self) -> None:
         super().__init__("feature_extractor", FeatureExtractorSettings)
-        # A simulation starts with its ball in view.
-        self._follower = Follower(make_detector(self.settings), self.settings.simulated)
+        self._target = TargetChoice(self)
         mark = self.settings.tool_mark
         self._tool = Follower(make_detector(mark), self.settings.simulated) if mark else None
         self._names = observation_names(self.settings.features, len(self.settings.joints))
@@ -46,7 +46,7 @@ class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
     def waiting_for(self) -> str | None:
         if time.monotonic() - self._last_usable > _SILENCE:
             return self._camera.missing()
-        return self._joints.missing(self.settings.joints)
+        return self._joints.missing(self.settings.joints) or self._target.missing()
 
     def status(self) -> Mapping[str, object]:
         return {"state": "target seen" if self._seen else "target unseen"}
@@ -67,7 +67,7 @@ class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
             return
         self._last_usable = started
         now = messages.seconds(frame.header.stamp) if self.settings.lock_step else started
-        found = self._follower.follow(rgb, now)
+        found = self._target.follow(rgb, now, frame.header.stamp)
         tool = None if self._tool is None else self._tool.follow(rgb, now)
         self._seen = found is not None and (self._tool is None or tool is not None)
         joints = self.settings.joints

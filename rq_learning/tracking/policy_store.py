@@ -1,6 +1,5 @@
 """The learner node's controller, and the file that it lives in."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +11,7 @@ from rq_learning.learners.catalogue import DEFAULT_ALGORITHM, create, require_sa
 from rq_learning.learners.controller import Controller
 from rq_learning.learners.policy_file import check_writable
 from rq_learning.learners.policy_keeper import REAL_ARM, PolicyKeeper, timestamp
-from rq_learning.paths import user_path
+from rq_learning.paths import state_folder, user_path
 from rq_learning.settings import parse_assignments
 from rq_learning.tracking.goals import with_known_goals
 from rq_learning.tracking.policy_task import (
@@ -153,5 +152,4 @@ class PolicyStore:
 
 
 def _dated_path() -> Path:
-    home = user_path(os.environ.get("ROS_HOME") or "~/.ros")
-    return home / "rq_learning" / f"policy-{timestamp()}.npz"
+    return state_folder() / f"policy-{timestamp()}.npz"

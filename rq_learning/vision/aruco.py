@@ -10,7 +10,7 @@ import numpy as np
 from rq_learning.arrays import Floats, Pixels
 from rq_learning.errors import InputError
 from rq_learning.settings import require_known
-from rq_learning.vision.detection import MAX_CANDIDATES, Detection, Detector
+from rq_learning.vision.detection import MAX_CANDIDATES, Detection, Detector, distinct
 from rq_learning.vision.edges import refined_corners
 from rq_learning.vision.settings import DetectorSettings
 
@@ -65,10 +65,8 @@ class ArucoDetector(Detector):
                 continue
             corners = refined_corners(grey, rough, self._cells)
             if corners is not None and (order := self._order(grey, corners)) is not None:
-                marker = Detection.from_corners(corners[order])
-                if not any(map(marker.coincides, found)):
-                    found.append(marker)
-        return sorted(found, key=lambda each: -(each.size or 0))[:MAX_CANDIDATES]
+                found.append(Detection.from_corners(corners[order]))
+        return distinct(sorted(found, key=lambda each: -(each.size or 0)))[:MAX_CANDIDATES]
 
     def _order(self, grey: Pixels, corners: Floats, mistakes: int = 0) -> Any:
         """Return which corners are the marker's first to fourth, or None if it is not ours.

@@ -5,12 +5,11 @@ import math
 import cv2
 import numpy as np
 
-from rq_learning.arrays import Floats, Pixels
+from rq_learning.arrays import Pixels
 from rq_learning.vision.detection import MAX_CANDIDATES, Detection, Detector
 from rq_learning.vision.settings import DetectorSettings
 
 _TOLERANCE, _SATURATION = 16.0, 0.45  # [°], and a share
-_ELONGATED = 0.25  # (a² − b²) / (a² + b²) for axes a and b: about 1.3 to 1
 _MAX_PATCHES = 24  # the largest that are examined
 
 # Skin, wood and cardboard are dull oranges, and shade or a warm lamp makes them redder.
@@ -63,9 +62,8 @@ class ColourDetector(Detector):
         area = moments["m00"]
         if area < least_area or (self._only_vivid_red and not _is_vivid_red(around, patch, rim)):
             return None
-        centre = np.array([left + moments["m10"] / area, top + moments["m01"] / area])
-        points: Floats = outline.astype(np.float64)
-        return Detection(centre, points, size=math.sqrt(area), angle=_long_axis(moments))
+        corner = np.array([left, top], np.float64)
+        return Detection.from_moments(moments, outline - corner).moved(corner)
 
 
 def _is_vivid_red(rgb: Pixels, patch: Pixels, rim: int) -> bool:
@@ -80,11 +78,3 @@ def _is_vivid_red(rgb: Pixels, patch: Pixels, rim: int) -> bool:
     share = (green + _DARK / 4) / (red + _DARK / 4)
     share_around = (green_around + _DARK) / (red_around + _DARK)
     return share <= _RED_GREEN_SHARE and share_around - share >= _RED_CONTRAST
-
-
-def _long_axis(moments: dict[str, float]) -> float | None:
-    """Return the angle of a patch's long axis, or None if it is too round to have one."""
-    across, diagonal = moments["mu20"] - moments["mu02"], 2 * moments["mu11"]
-    if math.hypot(across, diagonal) < _ELONGATED * (moments["mu20"] + moments["mu02"]):
-        return None
-    return math.atan2(diagonal, across) / 2

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from pkgutil import resolve_name
 from typing import NamedTuple
 
@@ -9,9 +10,11 @@ import cv2
 import numpy as np
 
 from rq_learning.arrays import Floats, Pixels
+from rq_learning.errors import InputError
 from rq_learning.vision.settings import DETECTORS, DetectorSettings
 
 MAX_CANDIDATES = 8  # in a frame
+_ELONGATED = 0.25  # (a² − b²) / (a² + b²) for axes a and b: about 1.3 to 1
 _OUTLINE_COLOUR = (0, 255, 0)
 
 
@@ -41,6 +44,16 @@ class Detection(NamedTuple):
         size, angle = math.sqrt(abs(twice_area) / 2), math.atan2(down, right)
         return cls(first + share * (third - first), corners, corners, size, angle)
 
+    @classmethod
+    def from_moments(cls, moments: dict[str, float], outline: Floats) -> "Detection":
+        """Describe a patch by OpenCV's moments of it. A round one has no angle."""
+        area = moments["m00"]
+        across, diagonal = moments["mu20"] - moments["mu02"], 2 * moments["mu11"]
+        long = math.hypot(across, diagonal) >= _ELONGATED * (moments["mu20"] + moments["mu02"])
+        centre = np.array([moments["m10"], moments["m01"]]) / area
+        angle = math.atan2(diagonal, across) / 2 if long else None
+        return cls(centre, outline, size=math.sqrt(area), angle=angle)
+
     def moved(self, shift: Floats) -> "Detection":
         """Return the same target, `shift` [pixels] away."""
         corners = None if self.corners is None else self.corners + shift
@@ -53,9 +66,15 @@ class Detection(NamedTuple):
         """The least and the greatest (column, row) of the outline."""
         return np.array([self.outline.min(axis=0), self.outline.max(axis=0)])
 
-    def coincides(self, other: "Detection") -> bool:
-        """Whether the two are too close to be different things."""
-        return math.dist(self.centre, other.centre) <= 0.3 * (self.size or 0)
+
+def distinct(found: Iterable[Detection]) -> list[Detection]:
+    """Leave out each detection that lies too far over an earlier one to be another thing."""
+    kept: list[Detection] = []
+    for each in found:
+        apart = 0.7 * (each.size or 0)
+        if each.corners is None or all(math.dist(each.centre, k.centre) > apart for k in kept):
+            kept.append(each)
+    return kept
 
 
 class Detector(ABC):
@@ -79,6 +98,8 @@ class Detector(ABC):
 
 def make_detector(settings: DetectorSettings) -> Detector:
     """Return the detector that `settings.target` asks for."""
+    if settings.target not in DETECTORS:
+        raise InputError(f"target {settings.target} works only in a running ROS graph")
     kind: type[Detector] = resolve_name(f"{__package__}.{DETECTORS[settings.target]}")
     return kind(settings)
 
@@ -97,4 +118,7 @@ def annotated(rgb: Pixels, detection: Detection | None, missing: str = "no targe
     else:
         outline = detection.outline.round().astype(np.int32)
         cv2.polylines(picture, [outline], True, _OUTLINE_COLOUR, line)
+        cv2.circle(
+            picture, detection.centre.round().astype(int).tolist(), line, _OUTLINE_COLOUR, line
+        )
     return picture

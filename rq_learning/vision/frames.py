@@ -53,7 +53,7 @@ def decode_raw(
     if name in _DEPTH:
         raise InputError(f"{shape} holds depths; set image_topic to the camera's colour images")
     require_known(name, [*_PACKED, *_PLANAR], "image encoding")
-    _check_size(width, height)
+    check_size(width, height)
     if name in _PLANAR:
         return _decode_planar(data, name, width, height, step, shape)
     channels, conversion = _PACKED[name]
@@ -98,14 +98,20 @@ def decode_compressed(data: bytes) -> Pixels:
     try:
         # Pillow tells the size before it decodes, and refuses a cut-off file; OpenCV does neither.
         with Image.open(io.BytesIO(data), formats=["JPEG", "PNG"]) as image:
-            _check_size(*image.size)
-            if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
-                return np.dstack([(np.asarray(image) >> 8).astype(np.uint8)] * 3)
-            return np.asarray(image.convert("RGB"))
+            check_size(*image.size)
+            return rgb_of(image)
     except (OSError, SyntaxError, Image.DecompressionBombError):
         raise InputError("a compressed image is not a whole JPEG or PNG") from None
 
 
-def _check_size(width: int, height: int) -> None:
+def rgb_of(image: Image.Image) -> Pixels:
+    """Decode one of Pillow's images."""
+    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
+        return np.dstack([(np.asarray(image) >> 8).astype(np.uint8)] * 3)
+    return np.asarray(image.convert("RGB"))
+
+
+def check_size(width: int, height: int) -> None:
+    """Refuse a frame that is too small or too large."""
     if not 8 <= min(width, height) <= max(width, height) <= MAX_SIDE:
         raise InputError(f"an image's sides must be 8 to {MAX_SIDE} pixels, not {width}×{height}")

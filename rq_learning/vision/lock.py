@@ -25,6 +25,7 @@ class Lock:
         self._head_start = settings.confirm_frames if trust_first else 1
         self.target: Track | None = None
         self.rivals: list[Track] = []
+        self.time = -math.inf  # [s] of the last choice
 
     @property
     def tracks(self) -> list[Track]:
@@ -34,9 +35,14 @@ class Lock:
         """Whether the target is among `found`. It changes nothing."""
         return self.target in matches(self.tracks, found, shape, time)[0]
 
+    def carry(self, moved: Detection, time: float) -> None:
+        """Learn where the target has gone between two sightings."""
+        if self.target is not None:
+            self.target.move_to(moved, time)
+
     def choose(self, found: Sequence[Detection], shape: Floats, time: float) -> Detection | None:
         """Take all that a frame of `shape` (width, height) shows, and return the target."""
-        settings, target = self._settings, self.target
+        settings, target, self.time = self._settings, self.target, time
         if target and target.misses and time - target.time > settings.lock_timeout:
             target = self.target = None
         found = list(found)
