@@ -43,6 +43,10 @@ def bench(
     pendulum  Pendulum-v1 against SAC
     tasks     other Gymnasium tasks with continuous actions
     targets   error and cost of the detectors, on synthetic films
+    arms      a moving marker on arms of 5 to 7 joints, beside four servos
+    still     how closely and how soon those arms reach a displaced marker
+    roam      ten minutes over their reach, with clusters and without
+    pan-tilt  a head on hobby servos
     cost      time and memory of steps, calls and start-up
     """
     # These load scipy and matplotlib, which --help does without.

@@ -114,7 +114,11 @@ class ArmTrackingEnv(gym.Env[Vector, Vector]):
         if self.rig.corners:
             return (marks[0] - (marks[1] if self.rig.fixed_camera else lens.MIDDLE)).ravel()
         target, *tool = map(Detection.from_corners, marks)
-        return self.rig.measured(target, FRAME_SHAPE, *tool)
+        values = self.rig.measured(target, FRAME_SHAPE, *tool)
+        if self.rig.mirrored and not tool:  # there the angle's goal would lie where it wraps
+            wraps = [each.wraps for each in self.rig.features]
+            values[wraps] = values[wraps] % math.tau - math.pi
+        return values
 
     def _look(self) -> tuple[Vector, bool]:
         """Return the observation, and whether the marker is lost."""

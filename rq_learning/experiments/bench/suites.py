@@ -2,7 +2,16 @@
 
 from collections.abc import Callable, Sequence
 
-from rq_learning.experiments.bench import accuracy, bump, cost, curves, gymnasium_tasks, race, rate
+from rq_learning.experiments.bench import (
+    accuracy,
+    arms,
+    bump,
+    cost,
+    curves,
+    gymnasium_tasks,
+    race,
+    rate,
+)
 from rq_learning.experiments.sweep import Sweep
 
 SUITES: dict[str, Callable[[Sweep, Sequence[int], bool], str]] = {
@@ -15,5 +24,9 @@ SUITES: dict[str, Callable[[Sweep, Sequence[int], bool], str]] = {
     "ablation": accuracy.ablation,
     "pendulum": gymnasium_tasks.pendulum,
     "tasks": gymnasium_tasks.tasks,
+    "arms": arms.arms,
+    "still": arms.still,
+    "roam": arms.roam,
+    "pan-tilt": arms.pan_tilt,
     "cost": cost.cost,
 }

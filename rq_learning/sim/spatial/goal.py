@@ -9,6 +9,7 @@ from rq_learning.errors import InputError
 from rq_learning.sim.spatial import lens
 from rq_learning.sim.spatial.poses import pose, relative, rotation_vector
 from rq_learning.sim.spatial.settings import SpatialRig
+from rq_learning.vision.detection import Detection
 from rq_learning.vision.features import KEEP
 
 
@@ -27,10 +28,9 @@ def usual_corners(rig: SpatialRig) -> Floats:
 
 def pixel_error(rig: SpatialRig, corners: Floats, goals: Floats) -> float:
     """Return the corners' mean distance from their goals, or the centre's if that is all kept."""
-    gaps = corners - goals
     if rig.keep == ("centre",):
-        gaps = gaps.mean(axis=0, keepdims=True)
-    return float(np.hypot(*gaps.T).mean())
+        corners, goals = (Detection.from_corners(each).centre for each in (corners, goals))
+    return float(np.hypot(*(corners - goals).T).mean())
 
 
 def angle_errors(seen: Floats, goal: Floats) -> dict[str, float]:

@@ -16,6 +16,7 @@ from rq_learning.sim.tum import read_tum
 
 PULL = 0.3  # [1/s²] back to the start
 ROAMING_RANGE = (2.0, 0.8)  # [rad] either way from the start, for the first joint and the others
+ROAMING_LEAN = 0.5  # [rad]; a marker that leans more is hidden from an arm that ignores tilt
 ROAMING_SPEED = (0.04, 0.1)  # [m/s] and [rad/s] on average, beside the wandering
 _VIEW_MARGIN = 20  # [pixels] round a displaced marker, for its paper
 _ATTEMPTS = 1000
@@ -109,7 +110,12 @@ class Roam(Wander):
         reach = np.append(first, np.full(len(robot.start) - 1, others)) * robot.scales
         for _ in range(_ATTEMPTS):
             joints = robot.within(robot.start + self._rng.uniform(-reach, reach), margin=0.5)
-            if robot.dexterity(joints) >= 0.75 * robot.dexterity(robot.start):
+            leans = [
+                math.acos(robot.chain.pose(each)[2, 2].clip(-1, 1))
+                for each in (robot.start, joints)
+            ]
+            dexterous = robot.dexterity(joints) >= 0.75 * robot.dexterity(robot.start)
+            if dexterous and np.ptp(leans) <= ROAMING_LEAN:
                 return joints
         return robot.start
 
