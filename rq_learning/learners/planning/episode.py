@@ -30,6 +30,9 @@ class Episode:
     commanded: Floats  # the commands' integral
     command: Floats
     level: Floats  # the motors'
+    slack: Floats  # of their backlash
+    detour: Floats  # the travel that is left of one
+    detoured: Floats  # 1 if one has begun since the goal was last reached
     predictor: Predictor
 
     def __init__(self, layout: Layout, memory: Floats | None = None) -> None:
@@ -80,11 +83,11 @@ def _parts(
 ) -> tuple[list[tuple[str, slice, tuple[int, ...]]], int]:
     filters = (features, motion_models.COUNT)
     shapes: dict[str, tuple[int, ...]] = {
-        **dict.fromkeys(("frames", "answered", "pace", "unseen", "doubted"), ()),
+        **dict.fromkeys(("frames", "answered", "pace", "unseen", "doubted", "detoured"), ()),
         **dict.fromkeys(("observed", "state"), (dimensions,)),
         "reading": (features,),
         **dict.fromkeys(("travel", "commanded"), (_FRAMES, axes)),
-        **dict.fromkeys(("command", "level"), (axes,)),
+        **dict.fromkeys(("command", "level", "slack", "detour"), (axes,)),
         "times": (_FRAMES,),
         "means": (3, *filters),
         "covariances": (3, 3, *filters),

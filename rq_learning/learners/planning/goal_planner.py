@@ -6,7 +6,7 @@ import numpy as np
 
 from rq_learning.arrays import Floats
 from rq_learning.learners.controller import Step
-from rq_learning.learners.planning import costs, limits, probes
+from rq_learning.learners.planning import backlash, costs, detour, limits, probes
 from rq_learning.learners.planning.episode import Episode
 from rq_learning.learners.planning.horizon import Horizon, horizon
 from rq_learning.learners.planning.layout import Layout
@@ -22,8 +22,12 @@ from rq_learning.learners.planning.window import Frame
 _PATIENCE = 30  # [steps] at least, before probes count as having failed
 # Probes end after this time [s] or this many steps, whichever is later.
 _PROBING, _PROBING_STEPS = 5.0, 50
+_MANY_PROBING = 3.0  # [s] for many axes, whose weakest direction would never let them end
 _BEARABLE = 0.79  # of the longest latency that is looked for
 _HABIT = 500  # [frames] over which the target's usual motion is averaged
+_FIRST_LOOK = 5  # [frames] for each of many axes
+_WITHIN_PLAY = 0.6  # of the backlash
+_MOVING = 0.1  # a command
 _REST_TIME = 0.3  # [s]
 _NEAR, _WAIT = 0.2, 0.25  # [half ranges], and [s] for each axis
 _REACH = 1.5  # the farthest aim of a plan, in what top speed covers until it has settled
@@ -46,6 +50,7 @@ class GoalPlanner(Stored):
         self.ranging = np.zeros(layout.bounds.shape[1], bool)  # seen off its bounds, unlike a flag
         self.clock = 0.0  # [s] of learning
         self.probed, self.probing = np.zeros((2, layout.axes))  # the probes' travel and velocity
+        self._slacks = np.zeros_like(layout.plays)
         self._observer = Observer(layout, self.model, self.motors)
 
     def trouble(self) -> str | None:
@@ -88,8 +93,13 @@ class GoalPlanner(Stored):
             self.motors.start_episode()
         episode.command[:], self.probing[:] = step.action, self._probe(episode)
         self.probed += min(duration, 1.5 * float(episode.pace)) * self.probing
+        detouring = episode.detour.any()
         self._learn(episode, self._observer.add_frame(episode, step.next_observation, duration))
+        if detouring and not episode.detour.any():
+            self.model.restart(1)  # a steady move across the fold does not show that J has turned
         self.clock += duration
+        if layout.many_axes and self.probing.any():
+            self.model.steady_noisy_features(episode.predictor, duration)
         return episode.memory
 
     def choose(self, memory: Floats, exploring: bool) -> Floats:
@@ -127,7 +137,9 @@ class GoalPlanner(Stored):
         if layout.positions.size:
             commands = episode.mean_commands(-frame.duration - self.motors.delays, frame.duration)
             self.motors.learn(commands, frame.travel, frame.duration, ~stopped[layout.positions])
-            model.learn(frame, predictor)
+            travel = backlash.follow(self._slacks, frame.travel, layout.plays)
+            model.learn(frame._replace(travel=travel), predictor)
+            self.motors.play = layout.plays[model.latency.timing]
         else:
             # At a joint limit, say, the commands no longer tell the travel.
             blocked = (stopped & self.ranging).any() and model.latency.found
@@ -141,6 +153,8 @@ class GoalPlanner(Stored):
 
     def _can_wait(self, episode: Episode) -> bool:
         """Tell whether J is still rough, and the target in no danger of escaping."""
+        if self.layout.many_axes:  # a move by a J that is half found loses the target sooner
+            return self.model.count < _FIRST_LOOK * self.layout.axes
         error = np.abs(episode.state[self.layout.features] - self.layout.goal).max()
         if error > _NEAR or self.model.age > _WAIT * self.layout.axes:
             return False
@@ -148,18 +162,26 @@ class GoalPlanner(Stored):
 
     def _may_rest(self, episode: Episode) -> bool:
         """Tell whether the error is lost in the noise, and would stay so if the arm stood."""
+        if self.layout.many_axes and np.abs(episode.command).max() > _MOVING:
+            return False  # which saves a tenth of a step's time
         errors = self._observer.errors(episode, np.array([0, _REST_TIME]))
-        return bool((errors**2 < episode.predictor.variances[0] / 2).all())
+        # Within its backlash, an axis can only hunt.
+        play = _WITHIN_PLAY * self.motors.play @ np.abs(self.model.jacobian.at(episode.state).value)
+        return bool((errors**2 < episode.predictor.variances[0] / 2 + play**2).all())
 
     def _probe(self, episode: Episode) -> Floats:
         """Return the probes' velocity, which also brings the axes back once they end."""
         model, step, strength = self.model, float(episode.pace), self._settings.exploration
         if model.latency.found:
-            probing = model.age < max(_PROBING, _PROBING_STEPS * step)
+            longest = _MANY_PROBING if self.layout.many_axes else _PROBING
+            probing = model.age < max(longest, _PROBING_STEPS * step)
             strength *= probes.strength(model.jacobian.at(episode.state)) if probing else 0
         if not (strength and episode.tracking):
             return -self.probed / step * (np.abs(self.probed).max() > 1e-3)
         aim = probes.sway(self.layout, self.clock + step, step, not model.latency.likely)
+        if self.layout.many_axes and model.latency.found:
+            jacobian = model.jacobian.at(episode.state).value * model.jacobian.emphasis()
+            aim = probes.softened(aim, self.motors.gains[:, None] * jacobian, self.layout)
         return (strength * aim - self.probed) / step
 
     def _plan(
@@ -175,11 +197,13 @@ class GoalPlanner(Stored):
         travel = motors.gains * (travel - probed)
         state = layout.moved(episode.state, travel + motors.gains * level * step / 2)
         local = self.model.jacobian.at(episode.state)
-        jacobian = motors.gains[:, None] * local.at(state)
-        covariance = local.covariances.sum(axis=0) * motors.gains * motors.gains[:, None]
         blind = self.model.latency.seconds + motors.delay + step
         ends = motors.delay + np.append(0, stages.lengths.cumsum())
         errors = self._observer.errors(episode, ends, travel)
+        emphasis = self.model.jacobian.emphasis(errors[0])
+        errors *= emphasis
+        jacobian = motors.gains[:, None] * local.at(state) * emphasis
+        covariance = local.covariances.T @ emphasis**2 * motors.gains * motors.gains[:, None]
         if episode.frames == 1:
             errors *= step / blind  # commands may be under way unseen, so a full move overshoots
         # The full pull of a far goal would drive every axis to its limit for the slightest gain.
@@ -196,14 +220,17 @@ class GoalPlanner(Stored):
         if layout.positions.size > layout.features.size:
             strayed = (episode.travel[-1] + travel) / motors.gains
             terms.append(costs.posture(stages, jacobian, strayed))
-        plan = best_plan(terms, self._limits(stages, state)).reshape(-1, layout.axes)
-        return plan[0], (stages.travel.matrix @ plan + stages.travel.offset) @ jacobian
+        plan = best_plan(terms, self._limits(stages, state, episode.detour)).reshape(
+            -1, layout.axes
+        )
+        return plan[0], (stages.travel.matrix @ plan + stages.travel.offset) @ jacobian / emphasis
 
-    def _limits(self, stages: Horizon, state: Floats) -> list[limits.Limit]:
+    def _limits(self, stages: Horizon, state: Floats, way: Floats) -> list[limits.Limit]:
         layout, motors, speeds = self.layout, self.motors, self.layout.speeds
         if layout.positions.size:
             room = (layout.bounds + _MARGINS - state)[:, layout.positions]
             room = np.sort(room * layout.travel_per_position / motors.gains, axis=0)
             speeds = limits.speeds_within(room, speeds, stages.lengths[0])
+            speeds = detour.speeds_on(way, speeds, motors.gains, layout.top_speeds)
         found = [limits.speed(stages, speeds, motors.ramp)]
         return [*found, limits.acceleration(stages, motors.ramp)] if motors.ramp else found

@@ -24,6 +24,10 @@ RECENT = 32  # rows that count in the fits before any cluster holds them
 _SLOPE, _FEATURE_SLOPE = 0.35, 0.15
 _STEEPEST = 2.0  # the same, for as steep a slope as an arm has
 _MOST_NOVEL = 0.4  # so that a large turn of the camera is noticed anywhere
+_URGE = 4.0  # [1 / half ranges]
+_LEAST_PRIOR = 50.0**2  # of J over noise, with many axes
+_USUAL = 1.5  # [half ranges] that a second at top speed moves a feature
+_NOISIER = 2.0  # than the best feature, from where on a feature counts for less
 _LEAST_NOISE = 1e-12  # [half ranges²]
 _SPAN = 4000  # [rows] that the shared fit remembers
 _HYPERPRIOR = 30  # [rows] at which that prior counts like one measured slope
@@ -60,7 +64,7 @@ class JacobianMap(Stored):
         axes, dimensions, features = layout.axes, layout.bounds.shape[1], layout.features.size
         self._size = size = axes * (dimensions + 1)
         self._local = settings.local_models and settings.cluster_limit > 1
-        self._sloped = settings.slopes
+        self._sloped, self._many_axes = settings.slopes, layout.many_axes
         # Σ row·rowᵀ. A cluster keeps only the lines of it that belong to `_levels`.
         self.moments = np.zeros((features, size + 1, size + 1))
         self.clusters = ModelClusters(dimensions, settings.cluster_limit, size + 1, features * axes)
@@ -123,7 +127,13 @@ class JacobianMap(Stored):
         """Refit W, and then the priors. The noise can be fitted while all rows are recent."""
         self._last = None
         shape = (self.noise.size, len(self.slope_shares), self.origin.size + 1)
-        priors = np.full(shape, JACOBIAN_PRIOR)
+        priors, axes = np.full(shape, JACOBIAN_PRIOR), shape[1]
+        used = self.count + self.recent.any(axis=(0, 2)).sum()
+        # A sharp sensor sees a J of thousands of noise widths, which that prior would shrink.
+        # A wider one waits until there are rows enough to tell the noise from J.
+        if free := axes * (self._many_axes and used > axes + 3):
+            usual = _USUAL**2 * self.emphasis() / self.noise
+            priors[..., 0] = np.maximum(usual, _LEAST_PRIOR)[:, None]
         priors[..., 1:] = self.powers[:, None, None] * self.slope_shares
         for feature, (prior, rows) in enumerate(zip(priors, self.recent, strict=True)):
             moments = self.moments[feature] + rows.T @ rows
@@ -131,7 +141,9 @@ class JacobianMap(Stored):
             self.weights[feature] = self.covariances[feature] @ moments[-1, :-1]
             if with_noise:
                 residual = moments[-1, -1] - self.weights[feature] @ moments[-1, :-1]
-                self.noise[feature] = max(residual / max(rows.any(axis=1).sum(), 1), _LEAST_NOISE)
+                self.noise[feature] = max(
+                    residual / max(rows.any(axis=1).sum() - free, 1), _LEAST_NOISE
+                )
         table = self.weights.reshape(priors.shape) / np.sqrt(self.noise)[:, None, None]
         typical = table @ np.append(1, self.recent_states[-1] - self.origin)
         self.powers = (typical**2).mean(axis=1) + 1
@@ -161,6 +173,17 @@ class JacobianMap(Stored):
         covariances = (terms @ halves).reshape(-1, axes, axes) + local
         covariances *= self.noise[:, None, None]
         return LocalJacobian(state, terms @ table + correction.T, table[:, 1:], covariances)
+
+    def emphasis(self, errors: Floats | float = 0.0) -> Floats:
+        """Return each feature's weight in a plan: 1, unless it is much noisier than the best.
+
+        Following its noise would shake the others, but large `errors` of such features are real.
+        """
+        if not self._many_axes:
+            return np.ones(self.noise.size)
+        weights = np.minimum(_NOISIER * np.sqrt(self.noise.min() / self.noise), 1)
+        urge = _URGE * np.linalg.norm(errors * (weights < 0.5))
+        return np.minimum(np.hypot(weights, urge), 1)
 
     def novelty(self, state: Floats) -> float:
         """Return the share by which J may differ from that of the nearest cluster in use."""

@@ -16,7 +16,7 @@ _GRID = np.append(np.linspace(0, 1, 43), np.linspace(1, 2, 15)[1:])
 # The prior variance of J: a tenth of a second at top speed moves a feature by 20 noise widths.
 JACOBIAN_PRIOR = 200.0**2
 _LIKELY = 1 / 7  # of the longest latency: the mean of its exponential prior
-_SLUGGISH = 4.0  # [log odds] against motors that lag or ramp
+_SLUGGISH = 4.0  # [log odds] against motors that lag, ramp or have play
 _SPAN = 1000  # [changes] that the evidence remembers
 _EVEN, _CERTAIN = 0.0, 10.0  # [log odds] that the arm moves the features at all
 
@@ -31,7 +31,7 @@ class Latency(Stored):
         self.evidence = np.zeros((_GRID.size, len(timings)))  # of the windows that have gone by
         self.seconds, self.timing = 0.0, 0
         self._lateness = timings @ [1, 0.2]  # [s] that each adds, for a typical change of command
-        self._prior = -_GRID[:, None] / _LIKELY - _SLUGGISH * (self._lateness > 0)
+        self._prior = -_GRID[:, None] / _LIKELY - _SLUGGISH * (np.arange(len(timings)) > 0)
         self.likely = False  # whether the best value beats "the arm does nothing"
         self.found = False  # whether any value has ever beaten it clearly
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from rq_learning.arrays import Floats, Indices
 from rq_learning.errors import InputError
+from rq_learning.learners.planning.backlash import PLAYS
 from rq_learning.learners.planning.options import PlanningSettings
 from rq_learning.learners.planning.scales import Scales
 
@@ -42,8 +43,20 @@ class Layout:
 
     @property
     def timings(self) -> Floats:
-        """Each (lag, ramp) for which travel is kept. Measured travel needs no more."""
-        return GUESSED_TIMINGS[: 1 if self.positions.size else None]
+        """Each (lag, ramp) for which travel is kept. Measured travel is kept for each play."""
+        return np.zeros((len(self.plays), 2)) if self.positions.size else GUESSED_TIMINGS
+
+    @property
+    def many_axes(self) -> bool:
+        """Whether it sees more than two axes, whose J bends more and takes longer to find."""
+        return self.positions.size > 2
+
+    @property
+    def plays(self) -> Floats:
+        """Each backlash that is looked for, by (play, axis). With many axes it costs too much."""
+        if self.many_axes or not self.positions.size:
+            return np.zeros((1, self.axes))
+        return PLAYS[:, None] * self.widest_probe
 
     @property
     def top_speeds(self) -> Floats:

@@ -46,12 +46,12 @@ def respond(
 class Motors(Stored):
     """Until it has seen motion, the motors are ideal."""
 
-    stored = ("moments", "gains", "delay", "lag", "ramp", "stepped")
+    stored = ("moments", "gains", "delay", "lag", "ramp", "stepped", "play")
 
     def __init__(self, axes: int, longest_delay: float) -> None:
         self.delays = _DELAYS * longest_delay / _DELAYS[-1]
         self.gains, self.delay, self.lag, self.ramp = np.ones(axes), 0.0, 0.0, 0.0
-        self.stepped = False
+        self.stepped, self.play = False, np.zeros(axes)
         # Σ predicted·measured and Σ predicted², by (axis, timing).
         self.moments = np.zeros((2, axes, len(_LAG)))
         self._levels = np.zeros(self.moments.shape[1:])

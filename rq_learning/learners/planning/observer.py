@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from rq_learning.arrays import Floats
+from rq_learning.learners.planning import backlash, detour
 from rq_learning.learners.planning.episode import Episode
 from rq_learning.learners.planning.layout import Layout
 from rq_learning.learners.planning.motors import Motors
@@ -47,6 +48,8 @@ class Observer:
         if not seen:
             expected = predictor.forecast(np.zeros(1))[0]
             episode.state[layout.features] = np.clip(expected, *layout.bounds[:, layout.features])
+        if layout.positions.size == layout.features.size == 2 and self._model.settled:
+            detour.update(episode, layout, self._model.jacobian.at(episode.state), travel)
         episode.frames += 1
         episode.answered[...] = 0
         return Frame(duration, travel, episode.state, seen, change)
@@ -78,7 +81,7 @@ class Observer:
             episode.add_frame(duration, duration * mean)
             return duration * mean
         travel = (state - episode.state)[layout.positions] * layout.travel_per_position
-        episode.add_frame(duration, travel)
+        episode.add_frame(duration, backlash.follow(episode.slack, travel, motors.play))
         if motors.delay:
             (command,) = episode.mean_commands(np.full(1, -duration - motors.delay), duration)
         episode.level[:] = motors.respond(episode.level, command, duration)[1]

@@ -124,7 +124,7 @@ class PlanningClusterQ(Learner[PlanningSettings]):
                 f"PlanningClusterQ, not {terms}; observe or drive fewer"
             )
         bounds = np.array([self.low, self.high])
-        self._scales = scales = Scales(bounds, self._action_limits)
+        self._scales = scales = Scales(bounds, self._action_limits, self.settings.positions or ())
         self._planner: GoalPlanner | ValuePlanner
         if self.settings.goal:
             layout = checked_layout(self.settings, scales, bounds, self._action_limits)
@@ -150,7 +150,7 @@ class PlanningClusterQ(Learner[PlanningSettings]):
         bounds = np.array([self.low, self.high])
         if spaces.observation_space != self.observation_space:
             bounds = observation_range(spaces.observation_space, None)
-        scales, goal = Scales(bounds, limits), dict(self.settings.goal or {})
+        scales, goal = Scales(bounds, limits, ()), dict(self.settings.goal or {})
         features, own = sorted(goal), self._scales
         origin, unit = own.origin.copy(), own.unit.copy()
         if rescaled:

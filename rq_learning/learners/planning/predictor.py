@@ -14,6 +14,7 @@ from rq_learning.arrays import Floats, Indices
 from rq_learning.learners.planning import motion_models
 
 _DISCOUNT, _LONGEST_LEAD = 0.997, 64.0  # one innovation of eight standard deviations undoes a lead
+_RESTING_LEAD = 10.0  # over the resting model, with more than two features
 _WINDOW_DISCOUNT, _FAILURE = 0.97, 32.0
 _VARIANCE_RATES = np.array([[0.03], [0.15]])
 _LEAST_VARIANCE = 1e-8  # [half ranges²] for sensors without noise
@@ -95,12 +96,26 @@ class Predictor(NamedTuple):
             squares += _FAILURE * astray
             losses = _DISCOUNT * self.losses + squares
             self.losses[:] = np.minimum(losses - losses.min(axis=1, keepdims=True), _LONGEST_LEAD)
+            if len(features) > 2:
+                self._offer_rest((weights * self.means[0]).sum(axis=1))
             self.window_losses[:] = _WINDOW_DISCOUNT * self.window_losses + squares
         capped = np.minimum(blended, _ASTRAY**2 * variances[0]) + _LEAST_VARIANCE
         variances += _VARIANCE_RATES * (capped - variances)
         # When the target comes to rest, the slow mean must not take long to follow.
         variances[0] = np.minimum(variances[0], 4 * variances[1])
         return True
+
+    def _offer_rest(self, estimates: Floats) -> None:
+        """Keep the resting model near the lead, and at the best estimate while it trails.
+
+        Many features come to rest together, so each needs only a part of the evidence.
+        """
+        resting = motion_models.RESTING
+        trailing = self.losses[:, resting] > _RESTING_LEAD
+        self.losses[trailing, resting] = _RESTING_LEAD
+        self.means[0, trailing, resting] = estimates[trailing]
+        self.means[1:, trailing, resting] = self.covariances[..., trailing, resting] = 0
+        self.covariances[0, 0, trailing, resting] = 1
 
     def forecast(self, durations: Floats) -> Floats:
         """Return the features that long after the newest frame if the arm had stopped there."""

@@ -8,7 +8,7 @@ from rq_learning.learners.planning.jacobian import RECENT, JacobianMap
 from rq_learning.learners.planning.latency import Latency
 from rq_learning.learners.planning.layout import Layout
 from rq_learning.learners.planning.options import PlanningSettings
-from rq_learning.learners.planning.predictor import Predictor
+from rq_learning.learners.planning.predictor import Predictor, first_losses
 from rq_learning.learners.planning.stored import Stored
 from rq_learning.learners.planning.window import Frame, Window
 
@@ -18,6 +18,7 @@ _MISFIT = 0.05  # this share of an effect counts as noise, so that no large move
 _INFORMATIVE = 0.3  # the least effect² over noise that is worth keeping
 _FOLLOWED = 0.9  # changes² over residuals², below which a feature's rows are left out
 _SURELY_AFTER = 5  # the newest fifth of the changes that show a change surely came after it
+_NOISY, _STEADIEST = 0.3, 0.1  # emphasis below which a feature is noisy, and the least that counts
 _STALE = 0.03  # [s] a latency that has moved this far spoils the clusters' statistics
 
 
@@ -60,11 +61,12 @@ class VisualModel(Stored):
         self.count, self.age = self.count + 1, self.age + duration
         self.unsettled = max(self.unsettled - 1, 0)
         if self.count % 2 and (kept := self.detector.changes_since_change()):
-            self._restart(kept // _SURELY_AFTER + 1)
+            self.restart(kept // _SURELY_AFTER + 1)
         if not self.settled:
             # Under a wrong J, the errors say nothing about the target.
             predictor.doubt_losses(duration)
             predictor.variances[:] = np.minimum(predictor.variances, 4 * self.jacobian.noise)
+            self.steady_noisy_features(predictor, duration)
         if self.count == 1:
             self.jacobian.origin[:] = self.window.states[-1]
         if self.count <= RECENT or not self.latency.found:
@@ -79,13 +81,23 @@ class VisualModel(Stored):
         if phase == 0:
             self._learn_latency(predictor.leaders(), fresh=_BLOCK)
             if abs(self.latency.mean - self.fitted_latency) > max(duration / 2, _STALE):
-                self._restart(RECENT - _BLOCK)
+                self.restart(RECENT - _BLOCK)
         elif phase == 1:
             self.jacobian.set_recent(*self._rows(predictor.leaders()))
         elif phase == 2:
             self._keep_oldest()
         else:
             self.jacobian.fit(with_noise=False)
+
+    def steady_noisy_features(self, predictor: Predictor, step: float) -> None:
+        """Filter a noisy feature slowly while J is rough. `step` is in seconds.
+
+        Its target moves by few noise widths, and an agile whitening would drown the probes.
+        """
+        for feature, emphasis in enumerate(self.jacobian.emphasis().tolist()):
+            if emphasis < _NOISY:
+                predictor.losses[feature] = first_losses(step / max(emphasis, _STEADIEST))
+                predictor.window_losses[feature] = 0
 
     def _learn_latency(self, models: Indices, fresh: int) -> None:
         window, readings = self.window, self.window.readings()
@@ -120,14 +132,17 @@ class VisualModel(Stored):
         noises = squares.mean(axis=0) + 1e-6 + _MISFIT**2 * effects**2
         weights = np.minimum((_TAILS + 2) / (_TAILS + squares / noises), 1) / noises
         # Where the target's moves were misjudged, following them looks like a J of zero.
-        weights *= ((effects + residuals) ** 2).sum(axis=0) > _FOLLOWED * squares.sum(axis=0)
+        # A noisy feature is hardly followed, and with a wrong J would never pass this test again.
+        moved = ((effects + residuals) ** 2).sum(axis=0) > _FOLLOWED * squares.sum(axis=0)
+        weights *= moved | (jacobian.emphasis() < _NOISY)
         jacobian.weigh_recent(weights)
         # Rests and predictable motion teach nothing, and must not wash out what did.
         signal = (weights * effects**2)[:_BLOCK].mean()
         if signal > (_INFORMATIVE if self.count > 3 * RECENT else 0):
             jacobian.keep(_BLOCK, float((squares / noises)[:_BLOCK].mean()))
 
-    def _restart(self, kept: int) -> None:
+    def restart(self, kept: int) -> None:
+        """Learn J anew, from the last `kept` changes on."""
         self.window.keep(kept)
         self.jacobian.forget()
         self.detector.forget()

@@ -1,0 +1,84 @@
+"""The goal planner on arms other than the SCARA, from scratch."""
+
+import math
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rq_learning import PlanningClusterQ
+from rq_learning.experiments.bench.arm_runs import OURS, arm_run, arm_trace
+from rq_learning.learners.planning import backlash
+from rq_learning.tracking.task import TRACKING
+
+HOBBY = {"robot": "pan-tilt", "servo_step": math.radians(0.3), "backlash": math.radians(0.5)}
+
+
+def test_six_joints_follow_a_marker_after_small_first_probes():
+    trace = arm_trace(OURS, {"robot": "xarm6"}, 0, 7, {})
+    assert np.degrees(np.ptp(trace["joints"][:30], axis=0).max()) < 2 * 3
+    assert trace["error"][150:].mean() < 4
+    assert np.degrees(trace["tilt"][150:].mean()) < 5
+
+
+def test_seven_joints_reach_a_marker_that_is_turned_and_tilted():
+    trace = arm_trace(OURS, {"robot": "panda", "motion": "still"}, 3, 6, {})
+    assert np.degrees(trace["rotation"][0]) > 50
+    assert trace["distance"][-15:].mean() < 0.003
+    assert np.degrees(trace["rotation"][-1]) < 2
+
+
+def test_a_joint_at_its_limit_hands_its_work_to_the_others():
+    start = (2.87, -0.2, 0, -2, 0, 1.8, 0)
+    rig = {"robot": "panda", "motion": "turntable", "start_positions": start}
+    trace = arm_trace(OURS, rig, 0, 8, {})
+    assert trace["joints"][:, 0].max() > 2.87
+    assert trace["error"][150:].mean() < 4
+
+
+def test_spare_joints_come_back_when_the_marker_does():
+    rig = {
+        "robot": "panda",
+        "motion": "turntable",
+        "keep": ["centre"],
+        "turntable_speed": math.pi / 2,
+        "turntable_radius": 0.04,
+    }
+    joints = arm_trace(OURS, rig, 0, 10, {})["joints"]
+    assert np.degrees(joints[-1] - joints[-121]) == pytest.approx(0, abs=1)
+
+
+def test_hobby_servos_follow_and_come_to_rest():
+    assert arm_run(OURS, HOBBY, 0, 8, {})["aim"] < 0.6
+    resting = arm_run(OURS, HOBBY | {"motion": "still"}, 1, 7, {})
+    assert resting["motion"] == 0
+    assert resting["aim"] < 0.6
+
+
+def test_an_elbow_that_has_bent_the_wrong_way_comes_back_through_straight():
+    env = gym.make(TRACKING, period=1 / 30).unwrapped
+    learner, elbows = PlanningClusterQ(env, seed=3, **env.task.hints).learn(150), []
+    learner.start_episode()
+    env.arm.place(np.array([1.5, -0.3]))
+    env.scene.target.position, env.scene.target.advance = 0.9 * env.scene.tip, lambda _: None
+    observation = env.step(np.zeros(2))[0]
+    for _ in range(240):
+        action = learner.act(observation)
+        after, reward, _, _, info = env.step(action)
+        learner.observe(observation, action, reward, after, duration=1 / 30)
+        observation = after
+        elbows.append(after[3])
+    assert min(elbows) < -0.4
+    assert info["error"] < 0.005
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(st.lists(st.floats(-1, 1), max_size=10), st.floats(0, 1))
+def test_a_link_stays_within_the_play_and_never_outruns_its_motor(moves, play):
+    slack = np.zeros(1)
+    links = [backlash.follow(slack, np.array([move]), np.array([play]))[0] for move in moves]
+    assert sum(moves) - sum(links) == pytest.approx(slack[0], abs=1e-9)
+    assert abs(slack[0]) <= play / 2
+    assert (np.abs(links) <= np.abs(moves) + 1e-9).all()
