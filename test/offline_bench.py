@@ -210,9 +210,10 @@ def sound_bench(seed, in_space=False):
             motor_gains=rig.motor_gains,
             motion=str(rng.choice(["wander", "wander", "still", "turntable"])),
         )
-    algorithm = rng.choice(["cq-plan"] * 6 + ["servo-rls", "cq", "vqe"])
+    algorithm = rng.choice(["cq-plan"] * 5 + ["servo-rls", "servo-rls", "cq", "vqe"])
+    period = [None, 0.1][rng.integers(2)]
     limits = {"max_velocity": rng.choice([0.2, *[math.radians(50)] * 4, 1.5])}
-    return Bench(seed, rig, flaws, limits, algorithm=str(algorithm))
+    return Bench(seed, rig, flaws, limits, algorithm=str(algorithm), period=period)
 
 
 def count_false_stops(hours, first_seed, in_space):

@@ -19,7 +19,7 @@ every_form = pytest.mark.parametrize(
 
 
 def new(algorithm, goal=None):
-    return create(algorithm, gym.make(TRACKING), 0, {}, goal)
+    return create(algorithm, gym.make(TRACKING), 0, {}, {"goal": goal})
 
 
 def assert_same(one, other):
