@@ -135,15 +135,19 @@ def _row(kind: str, steps: list[tuple[float, float]]) -> dict[str, Any]:
 
 def _summary(group: Sequence[report.Row]) -> dict[str, Any]:
     def total(column: str) -> float:
-        return float(sum(row.get(column, math.nan) for row in group))
+        return float(sum(row[column] for row in group))
 
     seen = total("seen") or math.nan
-    return {
+    summary = {
         "Kind": group[0]["kind"],
         "Film": f"{group[0]['condition']}, {group[0]['width']} wide",
         "Seen [%]": report.number(100 * total("seen") / total("frames")),
         "Centre error [pixels]": report.number(total("error") / seen, 2),
         "CPU when seen [ms]": report.number(1000 * total("cpu") / seen),
+    }
+    if "false" not in group[0]:  # CSRT does not look for what it has lost
+        return summary
+    return summary | {
         "Found again": f"{total('found_again'):.0f} of {len(group)}",
         "False finds": f"{total('false'):.0f}",
     }
