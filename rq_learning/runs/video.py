@@ -1,6 +1,6 @@
 """A film of a simulated run, drawn from its log: the arm, the camera's view and the error curve."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -41,11 +41,7 @@ def write_video(log_path: Path, rig: Rig, path: Path) -> None:
     period = float(np.median(np.diff(log["time"])))
     frames = tqdm(_frames(log, rig), "Filming", len(log), unit="frame", disable=None)
     if path.suffix.lower() == ".gif":
-        first, *rest = (Image.fromarray(frame) for frame in frames)
-        # One palette for all frames, so that only what moves is stored.
-        palette = first.quantize(128, Image.FASTOCTREE)  # type: ignore[attr-defined]
-        images = [image.quantize(palette=palette, dither=0) for image in rest]  # type: ignore[arg-type]
-        palette.save(path, save_all=True, append_images=images, duration=1000 * period, loop=0)
+        write_gif(frames, period, path)
         return
     size = (_SCENE_WIDTH + _SIDE_WIDTH, _HEIGHT)
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), 1 / period, size)
@@ -54,6 +50,15 @@ def write_video(log_path: Path, rig: Rig, path: Path) -> None:
     for frame in frames:
         writer.write(cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
     writer.release()
+
+
+def write_gif(frames: Iterable[Pixels], period: float, path: Path) -> None:
+    """Write an animation that loops, with `period` [s] between frames."""
+    first, *rest = (Image.fromarray(frame) for frame in frames)
+    # One palette for all frames, so that only what moves is stored.
+    palette = first.quantize(128, Image.FASTOCTREE)  # type: ignore[attr-defined]
+    images = [image.quantize(palette=palette, dither=0) for image in rest]  # type: ignore[arg-type]
+    palette.save(path, save_all=True, append_images=images, duration=1000 * period, loop=0)
 
 
 def _frames(log: Any, rig: Rig) -> Iterator[Pixels]:
