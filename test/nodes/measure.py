@@ -27,7 +27,7 @@ from rq_learning.sim.kinematics import joint_range
 FIRST_SEED = int(os.environ.get("FIRST_SEED", "1000"))  # tuning uses seeds below 100
 BALL_SPEED = 0.08  # [m/s], as in the task
 AT_ONCE = 2  # real-time runs
-GUARDS_AT_ONCE = 5
+GUARDS_AT_ONCE = 3
 
 
 def side_by_side(folder, seeds, at_once=AT_ONCE):
