@@ -1,7 +1,9 @@
 # Each target makes what it needs in .venv, and ignores any ROS that the shell has sourced.
 PYTHON ?= python3
 VENV ?= .venv
-CLEAN := env -u PYTHONPATH -u LD_LIBRARY_PATH -u AMENT_PREFIX_PATH -u RMW_IMPLEMENTATION -u ROS_DISTRO
+# Without bytecode, each of the tests' hundreds of processes would compile the package again.
+CLEAN := env -u PYTHONPATH -u LD_LIBRARY_PATH -u AMENT_PREFIX_PATH -u RMW_IMPLEMENTATION -u ROS_DISTRO \
+  -u PYTHONDONTWRITEBYTECODE
 RUN := $(CLEAN) $(VENV)/bin/
 
 .PHONY: demo test lint check config
