@@ -1,7 +1,7 @@
 """Keeping a process's Fast DDS off shared memory.
 
-A process that is killed while it writes there can lock the reader's port against all others for a
-second. UDP still gets through.
+A process that is killed while it uses shared memory can lock a port there, which stalls the other
+side for a second or hangs it. UDP has no such lock.
 """
 
 import os
@@ -17,7 +17,13 @@ _LOOPBACK = "127.0.0.1"
 _PEER_PORTS = 32  # participants a host that are sought without multicast, as in ROS
 
 
-def udp_environment(environment: Mapping[str, str], profile_path: Path) -> dict[str, str]:
+def keep_to_udp() -> None:
+    """Select such a profile for this process, before ROS starts, and for its children."""
+    profile = os.memfd_create("udp_only.xml")  # unlike a file, a kill leaves nothing behind
+    os.environ.update(_udp_environment(os.environ, Path(f"/proc/{os.getpid()}/fd/{profile}")))
+
+
+def _udp_environment(environment: Mapping[str, str], profile_path: Path) -> dict[str, str]:
     """Write the user's profile without its shared memory; return the variables that select it."""
     given = [
         environment[name]

@@ -13,6 +13,7 @@ from std_msgs.msg import Float64MultiArray
 from rq_learning.arrays import Floats
 from rq_learning.graph import topics
 from rq_learning.graph.parameters import GuardSettings
+from rq_learning.graph.udp_only import keep_to_udp
 from rq_learning.nodes import messages
 from rq_learning.nodes.arm_limits import ArmLimits
 from rq_learning.nodes.base import LATCHED, GraphNode
@@ -281,6 +282,7 @@ class Guard(GraphNode[GuardSettings]):
 
 
 def main() -> None:
+    keep_to_udp()
     run(Guard)
 
 

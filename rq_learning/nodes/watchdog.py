@@ -7,21 +7,17 @@ watchdog answers whether its own publisher has found a listener.
 
 import contextlib
 import math
-import os
 import select
 import socket
 import subprocess
 import sys
-import tempfile
 import time
-from pathlib import Path
 from typing import Any
 
 import rclpy
 from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.signals import SignalHandlerOptions
 
-from rq_learning.graph.udp_only import udp_environment
 from rq_learning.nodes.outputs import output_class
 from rq_learning.nodes.outputs.base import STOP_BURST
 from rq_learning.signals import StopRequest
@@ -94,11 +90,9 @@ def watch(publisher: Any, timeout: float, stop: StopRequest) -> None:
 
 def main() -> None:
     namespace, interface, topic, timeout = sys.argv[1:]
-    with StopRequest() as stop, tempfile.NamedTemporaryFile(suffix=".xml") as profile:
-        os.environ.update(udp_environment(os.environ, Path(profile.name)))
+    with StopRequest() as stop:
         rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
         node = rclpy.create_node("watchdog", namespace=namespace, start_parameter_services=False)
-        profile.close()  # it has been read, and a kill would leave it behind
         watch(
             node.create_publisher(output_class(interface).message_type, topic, 1),
             float(timeout),

@@ -43,13 +43,13 @@ def test_a_freeze_stops_the_arm_until_it_is_enabled_again(lab):
 
 
 @pytest.mark.parametrize("profile", [None, "config/large_images.xml"])
-def test_the_watchdog_keeps_off_shared_memory_which_a_kill_can_lock(lab, monkeypatch, profile):
+def test_guard_and_watchdog_keep_off_shared_memory_which_a_kill_can_lock(lab, monkeypatch, profile):
     if profile:
         monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", str(share_path(profile)))
     _, run = moving_arm(lab)
     mapped = {name: Path(f"/proc/{pid}/maps").read_text() for name, pid in run.family().items()}
-    assert "/dev/shm/fast" in mapped["guard"]
-    assert "/dev/shm/fast" not in mapped["watchdog"]
+    assert "/dev/shm/fast" in mapped["feature_extractor"]
+    assert "/dev/shm/fast" not in mapped["guard"] + mapped["watchdog"]
 
 
 @pytest.mark.parametrize("kind", ["velocity", "trajectory"])
