@@ -64,7 +64,7 @@
     camera_yaw: 0.0
     # Flip the image left to right
     mirrored: false
-    # The camera's frame does not turn with the arm
+    # The camera travels with the tip, but does not turn with it
     overhead: false
     # Joint speed per commanded speed; negative reverses a motor (-3 to 3)
     motor_gains: [1.0, 1.0]

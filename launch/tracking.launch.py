@@ -12,9 +12,8 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
 from rq_learning.graph import topics
-from rq_learning.graph.parameters import CONTROLLERS, LearnerSettings
+from rq_learning.graph.parameters import CONTROLLERS, LearnerSettings, SimulatorSettings
 from rq_learning.graph.plan import Graph, node_environment, plan_graph, refuse_stray_arguments
-from rq_learning.robot.urdf import root_link
 from rq_learning.share import share_path
 from rq_learning.sim.spatial.settings import ROBOTS
 
@@ -90,8 +89,10 @@ def _viewers(graph: Graph, rviz: bool) -> list[Any]:
         wanted["robot_state_publisher"] = {"parameters": [description]}
     if rviz:
         wanted["rviz2"] = {"arguments": ["-d", str(share_path("config/tracking.rviz"))]}
-    if rviz and urdf:
-        wanted["rviz2"]["arguments"] += ["-f", root_link(urdf)]
+    if rviz and urdf and (simulator := graph.settings(SimulatorSettings)).spatial:
+        from rq_learning.graph.rviz_view import view_of  # it loads PyBullet
+
+        wanted["rviz2"] = {"arguments": ["-d", view_of(simulator)]}
     # A simulated arm's transforms must not mix with a real one's.
     remappings = [("/tf", "tf"), ("/tf_static", "tf_static")] if graph.values["simulated"] else []
     installed, helpers = get_packages_with_prefixes(), []

@@ -29,6 +29,7 @@ HEARTBEAT_PERIOD = 0.05  # [s]
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _REPORT_PERIOD = 1.0  # [s]
 _PATIENT_REPORTS = 3  # before the log says what a node waits for
+_SIMULATED_PATIENCE = 10  # a simulator takes some seconds to load its arm
 _REPEAT_REPORTS = 30
 _MAX_COMPLAINTS = 100
 
@@ -152,7 +153,8 @@ class GraphNode(SteadyNode, Generic[NodeSettingsT]):
         now, missing = time.monotonic(), self.waiting_for()
         reports = self._waiting[1] + 1 if missing == self._waiting[0] else 1
         self._waiting = (missing, reports)
-        if missing and reports % _REPEAT_REPORTS == _PATIENT_REPORTS:
+        patience = _SIMULATED_PATIENCE if self.settings.simulated else _PATIENT_REPORTS
+        if missing and reports % _REPEAT_REPORTS == patience:
             if self.waits_by_design():
                 self.get_logger().info(f"Waiting for {missing}")
             else:

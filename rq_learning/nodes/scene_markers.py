@@ -69,7 +69,8 @@ class SceneMarkers:
             middles = np.argwhere(cells)[:, ::-1] - (_CELLS - 1) / 2
             points = cell * (np.pad(middles, ((0, 0), (0, 1)))[:, None] + triangles)
             placed = _placed(scene.marker, points)
-            markers.append(self._marker(name, Marker.TRIANGLE_LIST, 1.0, colour, placed))
+            markers.append(drawn := self._marker(name, Marker.TRIANGLE_LIST, 1.0, colour, placed))
+            drawn.colors = [drawn.color] * len(placed)  # so that rviz does not shade it
         return markers
 
 

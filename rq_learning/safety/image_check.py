@@ -3,6 +3,10 @@
 Good tracking of a steady target looks like a frozen picture: the joints move and the image does
 not. So no stop rests on watching alone. While in doubt the arm is tethered, and if the doubt lasts
 it sways each joint a little. Only an image that ignores the sway stops the arm.
+
+An arm of many joints is held closer: its marker stays near the goal even with the camera off the
+arm, and its weakest directions turn a small error into a large move. In return, new ground gained
+on the goal lengthens its tether, as turning a wrist by 90° needs.
 """
 
 import math
@@ -16,6 +20,7 @@ from rq_learning.safety.drive_model import SAMPLE_TIME, DriveModel
 from rq_learning.safety.fault import Fault
 from rq_learning.safety.image_effect import ROW_TIME, ImageEffect
 from rq_learning.safety.limits import TOP_ACCELERATION, TOP_SPEED, Limits
+from rq_learning.safety.workspace import FEW_JOINTS
 
 TETHER = 0.32  # [rad] that a joint may go while in doubt
 _TETHER_TIME = 0.12  # [s], and the drive's delay, in which it would use up what is left
@@ -26,6 +31,14 @@ _SWAY_ROOM = 0.08  # [rad] of the tether
 _SWAY_FREQUENCIES = (1.3, 2.1)  # [Hz] of the first joint and the last
 _SWAY_TIMES = (1.5, 12.0)  # [s], the least and the most before a verdict
 _FAR = 0.4  # [half views] from the goal
+# With many joints:
+_FIRST_TETHER = 0.045  # [rad], sway included, until the image has first been seen to follow
+_FIRST_DOUBT = 3.0  # [s] for which that may take without a sway
+# After a start on the goal it holds for as long as probes last [s], or until the target has left
+# by this much [half views].
+_PROBING, _DEPARTURE = 3.5, 0.15
+_FAR_FOR_MANY = 0.06  # [half views]
+_GAIN = 0.03  # [half views] nearer to the goal than before, which is new ground
 _WOBBLE = 0.03  # [half views] that a target which is fixed in the image may shift
 _NOISE = (0.015, 0.04)  # [half views], the first guess of its noise, and the most allowed for
 _AVERAGED = 5  # [frames]
@@ -38,12 +51,14 @@ _LONGEST_GAP = 0.35  # [s] that is bridged between two sightings
 class _Doubt:
     """A stretch of time in which the image has not been seen to follow."""
 
-    anchor: Floats
     first_row: int
+    low: Floats  # where the tether is tied, for a move up
+    high: Floats  # and for a move down
     age: float = 0.0
+    nearest: float = math.inf  # [half views] from the goal, when it was last tied
 
     def travel(self, joints: Floats) -> float:
-        return float(np.abs(joints - self.anchor).max())
+        return float(np.maximum(joints - self.low, self.high - joints).max())
 
 
 class ImageCheck:
@@ -54,8 +69,10 @@ class ImageCheck:
         self._proven = False
         self._far: _Doubt | None = None  # or not yet proven
         self._still: _Doubt | None = None
+        self._start: _Doubt | None = None  # where the first tether is tied
         self._joints = np.empty(0)
         self._views: deque[tuple[float, Floats]] = deque()  # the still image's last, by its age
+        self._first_views: list[Floats] = []
         self._repeats = False
         self._last_errors: deque[Floats] = deque(maxlen=3)
         self._noise = np.array(_NOISE[0])
@@ -71,7 +88,7 @@ class ImageCheck:
 
     def interrupt(self) -> None:
         """Note that the arm has gone elsewhere without the target in view."""
-        self._far = self._still = None
+        self._far = self._still = self._start = None
         self._swayed = 0.0
         self._effect.interrupt()
 
@@ -87,9 +104,15 @@ class ImageCheck:
             self._effect.interrupt()
         rows, self._joints = self._effect.row_count, position / limits.scale
         self._effect.add(error, self._joints, gap / _slowness(limits))
+        # Many joints range widely in a doubt, and a fault may begin at either end of that range.
+        for doubt in self._doubts() if self._many and self._proven else ():
+            doubt.low = np.minimum(doubt.low, self._joints)
+            doubt.high = np.maximum(doubt.high, self._joints)
         self._note_noise(error)
         self._watch_stillness(error)
         self._watch_distance(error)
+        if self._many:
+            self._watch_start(error, gap)
         if not self._needs_sway():
             self._swayed = 0.0
         else:
@@ -99,23 +122,33 @@ class ImageCheck:
 
     def restrained(self, command: Floats, drive: DriveModel) -> Floats:
         """Return the command within the tether, with the sway if there is one."""
-        limits, direction = drive.limits, drive.direction
-        time = _TETHER_TIME + 2 * SAMPLE_TIME * drive.delay
+        limits = drive.limits
         # The sway sets in gradually: most doubts end before it is needed in full.
         urgency = min(self._swayed / _SWAY_TIMES[0], 1)
-        reach, rates = TETHER - urgency * _SWAY_ROOM, direction * command / limits.scale
-        for doubt in self._doubts():
-            gone = self._joints - doubt.anchor
-            rates = rates.clip((-reach - gone) / time, (reach - gone) / time)
-        command = direction * rates * limits.scale
-        if not self._swayed:
-            return command
-        frequencies = np.linspace(*_SWAY_FREQUENCIES, len(limits))
-        speed = (1 + urgency) / 4 * TOP_SPEED / _slowness(limits)
-        most = limits.velocity * (1 - urgency / 2)
-        return command.clip(-most, most) + limits.scale * speed * np.cos(
-            math.tau * frequencies * self._swayed
-        )
+        command = self._tethered(command, TETHER - urgency * _SWAY_ROOM, self._doubts(), drive)
+        if self._swayed:
+            frequencies = np.linspace(*_SWAY_FREQUENCIES, len(limits))
+            speed = (1 + urgency) / 4 * TOP_SPEED / _slowness(limits)
+            most = limits.velocity * (1 - urgency / 2) * (self._start is None)
+            sway = limits.scale * speed * np.cos(math.tau * frequencies * self._swayed)
+            command = command.clip(-most, most) + sway
+        if self._start is not None:
+            return self._tethered(command, _FIRST_TETHER, [self._start], drive)
+        return command
+
+    @property
+    def _many(self) -> bool:
+        return len(self._joints) > FEW_JOINTS
+
+    def _tethered(
+        self, command: Floats, reach: float, doubts: list[_Doubt], drive: DriveModel
+    ) -> Floats:
+        time = _TETHER_TIME + 2 * SAMPLE_TIME * drive.delay
+        rates = drive.direction * command / drive.limits.scale
+        for doubt in doubts:
+            down, up = self._joints - doubt.high, self._joints - doubt.low
+            rates = rates.clip((-reach - down) / time, (reach - up) / time)
+        return drive.direction * rates * drive.limits.scale
 
     def _doubts(self) -> list[_Doubt]:
         return [doubt for doubt in (self._far, self._still) if doubt is not None]
@@ -124,6 +157,7 @@ class ImageCheck:
         if self._still is not None:
             views, age = self._views, self._still.age
             views.append((age, error))
+            self._first_views = [*self._first_views, error][:_AVERAGED]
             while age - views[0][0] > _STILL_TIME:
                 views.popleft()
             recent = np.array([view for _, view in views])
@@ -139,7 +173,9 @@ class ImageCheck:
         count = min(len(views) // 2, _AVERAGED)
         if not count:
             return False
-        drift = np.abs(views[-count:].mean(axis=0) - views[:count].mean(axis=0))
+        # As the watched time slides on, views from before a fault could end the doubt once more.
+        oldest = np.array(self._first_views) if self._many else views
+        drift = np.abs(views[-count:].mean(axis=0) - oldest[:count].mean(axis=0))
         return bool((drift > _WOBBLE + 4 * self._noise * math.sqrt(2 / count)).any())
 
     def _note_noise(self, error: Floats) -> None:
@@ -151,14 +187,33 @@ class ImageCheck:
             self._noise = np.minimum(self._noise + 0.05 * (seen - self._noise), _NOISE[1])
 
     def _renew_stillness(self, error: Floats) -> None:
-        self._still, self._repeats = _Doubt(self._joints, self._effect.row_count), False
-        self._views = deque([(0.0, error)])
+        self._still, self._repeats = (
+            _Doubt(self._effect.row_count, self._joints, self._joints),
+            False,
+        )
+        self._views, self._first_views = deque([(0.0, error)]), [error]
 
     def _watch_distance(self, error: Floats) -> None:
-        if self._proven and np.abs(error).max() < _FAR:
+        far, distance = self._far, math.hypot(*error)
+        if self._proven and np.abs(error).max() < (_FAR_FOR_MANY if self._many else _FAR):
             self._far = None
-        elif self._far is None:
-            self._far = _Doubt(self._joints, self._effect.row_count - round(_LOOK_BACK / ROW_TIME))
+        elif far is None:
+            earlier = 0 if self._many else round(_LOOK_BACK / ROW_TIME)
+            self._far = _Doubt(
+                self._effect.row_count - earlier, self._joints, self._joints, nearest=distance
+            )
+        elif self._many and self._proven and distance < far.nearest - _GAIN and not self._swayed:
+            far.low, far.high, far.nearest = self._joints, self._joints, distance
+
+    def _watch_start(self, error: Floats, gap: float) -> None:
+        distance = float(np.abs(error).max())
+        if (start := self._start) is not None:
+            start.age += gap
+            probing = start.age < _PROBING and start.nearest < _FAR_FOR_MANY
+            if self._proven and not (probing and distance < _DEPARTURE):
+                self._start = None
+        elif not self._proven:
+            self._start = _Doubt(0, self._joints, self._joints, nearest=distance)
 
     def _needs_sway(self) -> bool:
         assert self._still is not None
@@ -168,7 +223,13 @@ class ImageCheck:
             any(doubt.travel(self._joints) > _SWAY_AFTER for doubt in self._doubts())
             or (self._repeats and self._still.travel(self._joints) > _SWAY_AFTER_REPEATS)
             or (not self._proven and self._still.age > _SWAY_AFTER_START)
+            or (not self._proven and self._is_held_back())
         )
+
+    def _is_held_back(self) -> bool:
+        if (start := self._start) is None:
+            return False
+        return start.age > _FIRST_DOUBT and start.travel(self._joints) > _FIRST_TETHER / 2
 
     def _judge(self) -> None:
         assert self._still is not None

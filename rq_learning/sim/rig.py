@@ -38,7 +38,7 @@ class Rig(MotionSettings, View):
     )
     camera_yaw: float = setting(0.0, "Turn of the camera about its line of sight [rad]", -7, 7)
     mirrored: bool = setting(False, "Flip the image left to right")
-    overhead: bool = setting(False, "The camera's frame does not turn with the arm")
+    overhead: bool = setting(False, "The camera travels with the tip, but does not turn with it")
     motor_gains: tuple[float, ...] = setting(
         (1.0, 1.0), "Joint speed per commanded speed; negative reverses a motor", -3, 3, length=2
     )

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import recipes
 import ros2_control
 from harness import Lab, read_log, wait_for_motion, wait_until
 from mock_arm import SHOULDER
@@ -61,6 +62,41 @@ def real_time(folder, seeds, busy="0"):
             errors.append(log["error_mm"][(log["time"] >= 15) & (log["time"] < 30)].mean())
             print(f"seed {seed}: {errors[-1]:.2f} mm", flush=True)
     print(f"15 to 30 s: {spread(errors)} mm")
+
+
+def in_space(folder, seeds, robot="xarm6", seconds="15", pace="real"):
+    """Score an arm from 5 s on, from scratch; the pace `fast` is lock step, `alone` one run."""
+    errors = []
+    options = ("--robot", robot, "--steps", 30 * int(seconds), *["--fast"] * (pace == "fast"))
+    for labs in side_by_side(folder, seeds, 1 if pace == "alone" else AT_ONCE):
+        runs = [lab.track("--seed", s, "--log", f"{s}.csv", *options) for s, lab in labs]
+        for (seed, _), run in zip(labs, runs, strict=True):
+            assert run.wait() == 0, run.output
+            log = read_log(folder / f"{seed}.csv")
+            late = log[log["time"] >= 5]
+            errors.append(late["error_px"].mean() if late["seen"].all() else math.inf)
+            stops = [line for line in run.output.splitlines() if "Stopped" in line]
+            angles = f"tilt {late['tilt_deg'].mean():.1f}°, aim {late['aim_deg'].mean():.2f}°"
+            print(f"seed {seed}: {errors[-1]:.2f} px, {angles}", *stops, flush=True)
+    print(f"from 5 s on: {spread(errors)} px")
+
+
+def six_joints(folder, seeds, interface="velocity"):
+    """Follow that recipe on the real ros2_control. The marker rests for 5 s and moves for 10."""
+    controller = "joint_trajectory_controller" if interface == "trajectory" else None
+    for seed in seeds:
+        with Lab(tempfile.mkdtemp(dir=folder)) as lab:
+            bench = recipes.Workbench(lab, "A six-joint arm", seed, controller)
+            run = recipes.follow(lab, "A six-joint arm", f"interface: {interface}")
+            errors = recipes.tracked_errors(bench, resting=5, moving=10)
+            warnings = [line for line in run.output.splitlines() if "WARN" in line]
+        places = np.array([bench.robot.chain.pose(each)[:3, 3] for each in bench.poses])
+        speeds = [
+            np.linalg.norm(bench.robot.chain.jacobian(pose)[:3] @ velocities)
+            for pose, (_, velocities) in zip(bench.poses, bench.commands, strict=True)
+        ]
+        tool = f"tool within {np.abs(places - places[0]).max():.2f} m at {max(speeds):.3f} m/s"
+        print(f"seed {seed}: {errors.mean():.2f} px; {tool}", *warnings, flush=True)
 
 
 def mock(folder, seeds, acceleration="5", *lines):
@@ -209,7 +245,8 @@ def _frame_to_command(lab, width, height):
 if __name__ == "__main__":
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     name, count, *more = [*sys.argv[1:], "10"] if len(sys.argv) == 2 else sys.argv[1:]
-    measure = {each.__name__: each for each in (lock_step, real_time, mock, kills, soak, latency)}
+    measures = (lock_step, real_time, in_space, six_joints, mock, kills, soak, latency)
+    measure = {each.__name__: each for each in measures}
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["ROS_HOME"] = scratch
         measure[name](Path(scratch), range(FIRST_SEED, FIRST_SEED + int(count)), *more)

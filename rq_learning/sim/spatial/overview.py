@@ -79,11 +79,11 @@ class Overview:
 
 
 def _drawable(urdf: str) -> str:
-    """Leave out collisions, and the meshes that are missing: PyBullet refuses those."""
+    """Leave out the meshes that are missing: PyBullet refuses those."""
     robot = ElementTree.fromstring(urdf.replace("file://", ""))
     for link in robot.iterfind("link"):
         for part in list(link):
             meshes = (mesh.get("filename", "") for mesh in part.iter("mesh"))
-            if part.tag != "visual" or not all(map(os.path.isfile, meshes)):
+            if not all(map(os.path.isfile, meshes)):
                 link.remove(part)
     return ElementTree.tostring(robot, encoding="unicode")

@@ -110,6 +110,10 @@ def _standalone(urdf: str, joints: tuple[str, ...], folder: Path) -> str:
             joint.set("type", "fixed")
         for mimic in joint.findall("mimic"):
             joint.remove(mimic)
+    for link in robot.iterfind(
+        "link"
+    ):  # only its looks count; rviz and KDL find fault with the rest
+        link[:] = link.findall("visual")
     for mesh in robot.iter("mesh"):
         name = mesh.get("filename", "").removeprefix("package://")
         places = (each / name for each in (folder, *folder.parents))
