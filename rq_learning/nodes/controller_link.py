@@ -80,7 +80,7 @@ class ControllerLink:
         self._owner = self.topic.rpartition("/")[0]
         self._listeners: dict[tuple[bytes, str], _Listener] = {}
         self._controller: _Listener | None = None
-        self._had_parameters = False
+        self._had_parameters, self._controllers_found = False, 0
         self._state = ControllerState(node)
         self._inactive: str | None = None
         self.joints = node.settings.controller_joints or node.settings.joints
@@ -90,6 +90,12 @@ class ControllerLink:
     def identified(self) -> bool:
         """Whether it is safe to publish. The controller may still be inactive."""
         return self._controller is not None
+
+    @property
+    def identity(self) -> str:
+        """A number that changes with the controller, and its node's name if it has parameters."""
+        name = self._controller.name if self._controller and self.parameters else ""
+        return f"{self._controllers_found} {name}"
 
     @property
     def inactive(self) -> str | None:
@@ -141,6 +147,7 @@ class ControllerLink:
                 self.joints = names
             self._controller, self.parameters = listener, listener.parameters
             self._had_parameters = bool(self.parameters)
+            self._controllers_found += 1
 
     def _identify_listeners(self, now: float) -> None:
         gone, self._listeners = self._listeners, {}

@@ -217,7 +217,8 @@ class Guard(GraphNode[GuardSettings]):
                 self._trip(governor.fault)
         moving = self._state == topics.READY
         if self._watchdog is not None:  # first, since a publisher can block
-            self._watchdog.feed(self._output.stop_message() if moving else None)
+            stop = self._output.stop_message() if moving else None
+            self._watchdog.feed(self._output.link.identity, stop)
         if governor is not None and moving:
             self._output.send(velocity, position, elapsed, governor.drive)
         elif governor is not None:
@@ -247,7 +248,7 @@ class Guard(GraphNode[GuardSettings]):
             self._interlock.heard_input("controller", now)
         if not connected or now - joints_arrival > self.settings.timeout:
             self._output.renew_stop()
-        can_stop_arm = None if self._watchdog is None else self._watchdog.answer()
+        can_stop_arm = None if self._watchdog is None else self._watchdog.reaches(link.identity)
         if can_stop_arm is not None:
             self._interlock.heard_process("watchdog", "", now)
         if can_stop_arm:

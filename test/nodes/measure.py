@@ -1,4 +1,4 @@
-"""The figures of the ROS graph in docs/results.md: `python test/graph/measure.py NAME [SEEDS]`."""
+"""The figures of the ROS graph in docs/results.md: `python test/nodes/measure.py NAME [SEEDS]`."""
 
 import array
 import contextlib
@@ -162,6 +162,7 @@ def _kills(lab, seeds, victims):
             results.append((f"{number.name} {victim}", arm.stop_time(started)))
             print(f"seed {seed}: {results[-1][0]}, {results[-1][1]:.3f} s", file=sys.stderr)
             run.close()
+            assert not arm.command.any(), f"the arm never stopped: {run.output}"
     return results
 
 
