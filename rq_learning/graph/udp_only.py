@@ -4,6 +4,8 @@ A process that is killed while it uses shared memory can lock a port there, whic
 side for a second or hangs it. UDP has no such lock.
 """
 
+import hashlib
+import importlib.metadata
 import os
 import socket
 from collections.abc import Mapping
@@ -11,7 +13,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from rq_learning.paths import state_folder
+
 _PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
+_KILTED = 9  # rclpy's major version, from which on the second variable draws a warning
 _TRANSPORT = "rq_learning_udp"
 _LOOPBACK = "127.0.0.1"
 _PEER_PORTS = 32  # participants a host that are sought without multicast, as in ROS
@@ -19,12 +24,24 @@ _PEER_PORTS = 32  # participants a host that are sought without multicast, as in
 
 def keep_to_udp() -> None:
     """Select such a profile for this process, before ROS starts, and for its children."""
-    profile = os.memfd_create("udp_only.xml")  # unlike a file, a kill leaves nothing behind
-    os.environ.update(_udp_environment(os.environ, Path(f"/proc/{os.getpid()}/fd/{profile}")))
+    profile, changes = _udp_profile(os.environ)
+    for name in _PROFILE_VARIABLES:
+        os.environ.pop(name, None)
+    older = int(importlib.metadata.version("rclpy").partition(".")[0]) < _KILTED
+    os.environ.update({_PROFILE_VARIABLES[older]: str(_stored(profile)), **changes})
 
 
-def _udp_environment(environment: Mapping[str, str], profile_path: Path) -> dict[str, str]:
-    """Write the user's profile without its shared memory; return the variables that select it."""
+def _stored(profile: bytes) -> Path:
+    """Name the file by its content: runs share it, and killed ones leave no more behind."""
+    folder = state_folder().with_name("rq_learning_dds")
+    folder.mkdir(parents=True, exist_ok=True)
+    draft = folder / f"{os.getpid()}.draft"
+    draft.write_bytes(profile)
+    return draft.replace(folder / f"{hashlib.sha256(profile).hexdigest()[:16]}.xml")
+
+
+def _udp_profile(environment: Mapping[str, str]) -> tuple[bytes, dict[str, str]]:
+    """Return the user's profile without its shared memory, and the variables that it needs."""
     given = [
         environment[name]
         for name in _PROFILE_VARIABLES
@@ -39,7 +56,7 @@ def _udp_environment(environment: Mapping[str, str], profile_path: Path) -> dict
         attributes = {"profile_name": _TRANSPORT, "is_default_profile": "true"}
         participant = SubElement(profiles, "participant", attributes)
     rtps = _child(participant, "rtps")
-    changes = dict.fromkeys(_PROFILE_VARIABLES, str(profile_path))
+    changes = {}
 
     shared = {each.findtext("transport_id") for each in profiles.iterfind(".//*[type='SHM']")}
     transports = _child(rtps, "userTransports")
@@ -55,7 +72,7 @@ def _udp_environment(environment: Mapping[str, str], profile_path: Path) -> dict
         SubElement(transports, "transport_id").text = _TRANSPORT
     if peers:
         # For these settings ROS itself would add shared memory, so the profile takes their place.
-        changes |= {
+        changes = {
             "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
             "ROS_LOCALHOST_ONLY": "",
             "ROS_STATIC_PEERS": "",
@@ -67,8 +84,7 @@ def _udp_environment(environment: Mapping[str, str], profile_path: Path) -> dict
         for peer in peers:
             locator = SubElement(_child(rtps, "builtin/initialPeersList"), "locator")
             _child(locator, "udpv4/address").text = peer
-    ElementTree.ElementTree(document).write(profile_path)
-    return changes
+    return ElementTree.tostring(document), changes
 
 
 def _local_peers(environment: Mapping[str, str]) -> list[str]:

@@ -17,6 +17,8 @@ from rq_learning.nodes.camera import Camera, Frame, decoded
 from rq_learning.nodes.joint_states import JointStates
 from rq_learning.nodes.process import run
 from rq_learning.nodes.target_choice import TargetChoice
+from rq_learning.tracking.joint_history import JointHistory
+from rq_learning.tracking.sensor_clock import SensorClock
 from rq_learning.tracking.task import observation_names
 from rq_learning.vision.detection import annotated, make_detector
 from rq_learning.vision.follower import Follower
@@ -38,7 +40,8 @@ class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
         self._seen = False
         self._features = self.create_publisher(JointState, topics.FEATURES, self.logged_qos)
         self._debug = self.create_publisher(Image, topics.DEBUG_IMAGE, 1)
-        self._joints = JointStates(self, self._extract)
+        self._frame_clock, self._history = SensorClock(), JointHistory()
+        self._joints = JointStates(self, self._extract, self._on_reading)
         self._camera = Camera(self, self.settings.image_topic, self._on_frame)
         if not self.settings.simulated:
             self.start_heartbeat()
@@ -50,6 +53,10 @@ class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
 
     def status(self) -> Mapping[str, object]:
         return {"state": "target seen" if self._seen else "target unseen"}
+
+    def _on_reading(self, name: str, position: float, arrival: float) -> None:
+        if name in self.settings.joints and not self.settings.lock_step:
+            self._history.add(name, position, messages.seconds(self._joints.stamp), arrival)
 
     def _on_frame(self, frame: Frame) -> None:
         self._frame = frame
@@ -66,7 +73,8 @@ class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
             self.complain_once(f"Dropping frames: {error}")
             return
         self._last_usable = started
-        now = messages.seconds(frame.header.stamp) if self.settings.lock_step else started
+        stamp = messages.seconds(frame.header.stamp)
+        now = stamp if self.settings.lock_step else self._frame_clock.time(stamp, started)
         found = self._target.follow(rgb, now, frame.header.stamp)
         tool = None if self._tool is None else self._tool.follow(rgb, now)
         self._seen = found is not None and (self._tool is None or tool is not None)
@@ -78,7 +86,10 @@ class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
             values = np.full(len(self.settings.features), math.nan)
             if found is not None and self._seen:
                 values = self.settings.measured(found, rgb.shape, tool)
-            values = np.append(values, self._joints.present_positions(joints, started))
+            if self.settings.lock_step:
+                values = np.append(values, self._joints.positions(joints))
+            else:
+                values = np.append(values, self._history.positions(joints, now))
             self._features.publish(
                 messages.named_values(frame.header.stamp, self._names, position=values)
             )

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,7 +14,6 @@ from rq_learning.nodes.base import GraphNode
 
 # Best effort hears either kind of publisher. The depth leaves room for several of them.
 _QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
-_SLOPE_TIME = 0.025  # [s] at least between the two readings that give a joint's speed
 
 
 class JointStates:
@@ -30,7 +28,6 @@ class JointStates:
         self._node = node
         self._on_lock_step, self._on_reading = on_lock_step, on_reading
         self._latest: dict[str, tuple[float, float]] = {}
-        self._earlier: dict[str, deque[tuple[float, float]]] = defaultdict(deque)
         self.stamp: Any = None
         qos = node.qos if node.settings.lock_step else _QOS
         self._subscription = node.create_subscription(
@@ -39,16 +36,6 @@ class JointStates:
 
     def positions(self, names: Sequence[str]) -> Floats:
         return np.array([self._latest.get(name, (0.0, 0.0))[0] for name in names])
-
-    def present_positions(self, names: Sequence[str], now: float) -> Floats:
-        """Return the positions carried on to `now` [s]: a slow driver's are of any age."""
-        positions = self.positions(names)
-        for joint, name in enumerate(() if self._node.settings.lock_step else names):
-            (before, then), (latest, arrival) = self._earlier[name][0], self._latest[name]
-            if arrival - then > _SLOPE_TIME:
-                share = min((now - arrival) / (arrival - then), 1)
-                positions[joint] += share * math.remainder(latest - before, math.tau)
-        return positions
 
     def arrival(self, names: Sequence[str]) -> float:
         """Return when the stalest of these joints was last heard of."""
@@ -69,16 +56,11 @@ class JointStates:
         return f"finite positions of {absent} on {topic}; JointState topics: {others}"
 
     def _on_message(self, message: JointState) -> None:
-        now = time.monotonic()
+        now, self.stamp = time.monotonic(), message.header.stamp
         for name, position in zip(message.name, message.position, strict=False):
             if math.isfinite(position):
                 self._latest[name] = (position, now)
-                earlier = self._earlier[name]
-                earlier.append((position, now))
-                while len(earlier) > 1 and now - earlier[1][1] > _SLOPE_TIME:
-                    earlier.popleft()
                 if self._on_reading is not None:
                     self._on_reading(name, position, now)
-        self.stamp = message.header.stamp
         if self._node.settings.lock_step:
             self._on_lock_step()

@@ -28,6 +28,7 @@ from rq_learning.safety.fault import Fault
 from rq_learning.safety.workspace import Workspace
 from rq_learning.tracking.cadence import Cadence
 from rq_learning.tracking.goals import RecentViews, told_to, with_known_goals
+from rq_learning.tracking.sensor_clock import SensorClock
 from rq_learning.tracking.task import Task
 from rq_learning.tracking.tracker import Tracker
 
@@ -48,7 +49,7 @@ class LearnerNode(GraphNode[LearnerSettings]):
         )
         self._tracker: Tracker | None = None
         self._workspace: Workspace | None = None
-        self._views = RecentViews()
+        self._views, self._frame_clock = RecentViews(), SensorClock()
         self._has_goals = self._described = False
         self._unanswered: JointState | None = None
         self._guard_state: str | None = None
@@ -167,8 +168,11 @@ class LearnerNode(GraphNode[LearnerSettings]):
         if not np.isfinite(task.split(features)[1]).all():
             self.complain_once(f"Dropping features without finite positions among {task.names}")
             return
-        self._views.add(task.split(features)[0], messages.seconds(stamp) if lock_step else now)
-        duration = self._cadence.step_length(messages.seconds(stamp) if lock_step else now)
+        seen_at = messages.seconds(stamp)
+        if not lock_step:
+            seen_at = self._frame_clock.time(seen_at, now)
+        self._views.add(task.split(features)[0], seen_at)
+        duration = self._cadence.step_length(seen_at)
         if duration is None:
             if lock_step:  # the simulator waits for an answer to every frame
                 self._publish(stamp, tracker.command)

@@ -5,6 +5,8 @@ import time
 
 import numpy as np
 from builtin_interfaces.msg import Time
+from rclpy import clock
+from rclpy.duration import Duration
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import Float64MultiArray, Header, String
@@ -55,7 +57,7 @@ class Simulator(GraphNode[SimulatorSettings]):
         self._camera = Camera(self._simulation.frame, self._scene, settings, rng)
         self._started = self._caught_up = time.monotonic()
         self._ball_waits = settings.simulated  # in a launched run, for the other nodes to start
-        self._steps = 0
+        self._steps, self._wall_clock = 0, clock.Clock()
         self._drawing = SceneMarkers(self._simulation)
         image_qos = stream_qos(settings.lock_step, history=1)
         self._images = self.create_publisher(Image, topics.CAMERA, image_qos)
@@ -111,7 +113,8 @@ class Simulator(GraphNode[SimulatorSettings]):
     def _publish(self) -> bool:
         """Publish the sensors and the ground truth. Return whether there was a frame."""
         started, scene = time.monotonic(), self._scene
-        stamp: Time = self.get_clock().now().to_msg()
+        behind = Duration(seconds=started - self._caught_up)  # the scene moves in whole steps
+        stamp: Time = (self._wall_clock.now() - behind).to_msg()
         if self.settings.lock_step:
             stamp = messages.stamp_at(scene.time)
             self._ticks.publish(Clock(clock=stamp))
