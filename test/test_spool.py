@@ -3,13 +3,15 @@
 import os
 import threading
 
+import numpy as np
 import pytest
 from rosbags.rosbag2 import Reader
+from tasks import TASK
 
 from rq_learning.runs.bag_writer import BagWriter
-from rq_learning.runs.run_log import RunLog
+from rq_learning.runs.run_log import Row, RunLog
 
-ROW = {"time": 0.0, "error_mm": 1.0, "seen": 1}
+ROW = Row(TASK, 0.0, np.zeros(4), np.zeros(2), {})
 
 
 def test_a_log_takes_steps_while_its_file_takes_none(tmp_path):

@@ -1,5 +1,6 @@
 """A node's process from start to exit: signals, the executor, and one-line errors."""
 
+import faulthandler
 import os
 import sys
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from rq_learning.nodes.base import GraphNode
 from rq_learning.signals import StopRequest
 
 _POLL = 0.05  # [s]
+_HUNG = 8.0  # [s] of ending, after which it shows where; launchers kill it at 10
 
 
 def run(make_node: Callable[[], GraphNode[Any]]) -> None:
@@ -31,6 +33,7 @@ def run(make_node: Callable[[], GraphNode[Any]]) -> None:
                 while not stop.requested and launcher in (None, str(os.getppid())):
                     executor.spin_once(timeout_sec=_POLL)
             finally:
+                faulthandler.dump_traceback_later(_HUNG)
                 node.finish()
                 executor.shutdown()
                 node.destroy_node()

@@ -74,7 +74,7 @@ def test_a_killed_run_leaves_a_bag_that_teaches_and_whose_topics_nobody_hears(la
     assert len(counts) == 6
     assert not live & counts.keys()
     train = (*lab.command, "train", "--bag", "bag", "--namespace", lab.namespace)
-    wrong = lab.start(*train, "--env-set", "period=0.2")
-    assert (wrong.wait(), "recorded with period 0.1" in wrong.output) == (1, True)
+    wrong = lab.start(*train, "--env-set", "half_view=0.2")
+    assert (wrong.wait(), "recorded with half_view 0.133" in wrong.output) == (1, True)
     assert lab.start(*train).wait() == 0
     assert rq_learning.load(lab.folder / "policy.npz").num_timesteps > steps / 2

@@ -24,6 +24,7 @@ _PATIENCE = 30  # [steps] at least, before probes count as having failed
 _PROBING, _PROBING_STEPS = 5.0, 50
 _MANY_PROBING = 3.0  # [s] for many axes, whose weakest direction would never let them end
 _BEARABLE = 0.79  # of the longest latency that is looked for
+_SURE = 20.0  # [log odds] gathered for a latency before it can count as too long
 _HABIT = 500  # [frames] over which the target's usual motion is averaged
 _FIRST_LOOK = 5  # [frames] for each of many axes
 _WITHIN_PLAY = 0.6  # of the backlash
@@ -57,7 +58,7 @@ class GoalPlanner(Stored):
         """Return why the planner cannot cope, or None."""
         latency, bearable = self.model.latency, _BEARABLE * self.layout.longest_latency
         late = latency.seconds + self.motors.delay
-        if latency.found and late > bearable and latency.evidence.any():
+        if latency.found and late > bearable and latency.evidence.max() > _SURE:
             return f"commands show in the image after {late:.2f} s; the limit is {bearable:.2f} s"
         return None
 
@@ -167,7 +168,9 @@ class GoalPlanner(Stored):
         errors = self._observer.errors(episode, np.array([0, _REST_TIME]))
         # Within its backlash, an axis can only hunt.
         play = _WITHIN_PLAY * self.motors.play @ np.abs(self.model.jacobian.at(episode.state).value)
-        return bool((errors**2 < episode.predictor.variances[0] / 2 + play**2).all())
+        # Hysteresis: noise alone must not wake an arm that rests.
+        noise = episode.predictor.variances[0] * (0.5 if episode.command.any() else 1.0)
+        return bool((errors**2 < noise + play**2).all())
 
     def _probe(self, episode: Episode) -> Floats:
         """Return the probes' velocity, which also brings the axes back once they end."""
