@@ -27,15 +27,7 @@ from rq_learning.sim.kinematics import joint_range
 
 FIRST_SEED = int(os.environ.get("FIRST_SEED", "1000"))  # tuning uses seeds below 100
 BALL_SPEED = 0.08  # [m/s], as in the task
-AT_ONCE = 2  # real-time runs
-GUARDS_AT_ONCE = 3
-
-
-def side_by_side(folder, seeds, at_once=AT_ONCE):
-    """Yield a few seeds at a time, each with a lab."""
-    for first in range(0, len(seeds), at_once):
-        with contextlib.ExitStack() as stack:
-            yield [(seed, stack.enter_context(Lab(folder))) for seed in seeds[first:][:at_once]]
+GUARDS_AT_ONCE = 2
 
 
 def lock_step(folder, seeds):
@@ -46,38 +38,43 @@ def lock_step(folder, seeds):
             assert run.wait() == 0, run.output
         errors.append(read_log(folder / "run.csv")["error_mm"][500:].mean())
         speeds.append(float(run.output.partition("Speed: ")[2].partition("×")[0]))
-    print(f"steps 500 to 1,000: {spread(errors)} mm at {spread(speeds, 0)}× real time")
+        print(f"seed {seed}: {errors[-1]:.2f} mm")
+    print(f"steps 500 to 1,000: {spread(errors)} mm at {spread(speeds)}× real time")
 
 
 def real_time(folder, seeds, busy="0"):
     """Score 15 to 30 s from scratch, beside `busy` processes that spin."""
     errors = []
-    for labs in side_by_side(folder, seeds, 1 if int(busy) else AT_ONCE):
-        for _ in range(int(busy)):
-            labs[0][1].start(sys.executable, "-c", "while True: pass")
-        runs = [lab.track("--seed", s, "--steps", 930, "--log", f"{s}.csv") for s, lab in labs]
-        for (seed, _), run in zip(labs, runs, strict=True):
+    for seed in seeds:
+        with Lab(folder) as lab:
+            for _ in range(int(busy)):
+                lab.start(sys.executable, "-c", "while True: pass")
+            run = lab.track("--seed", seed, "--steps", 930, "--log", "run.csv")
             assert run.wait() == 0, run.output
-            log = read_log(folder / f"{seed}.csv")
-            errors.append(log["error_mm"][(log["time"] >= 15) & (log["time"] < 30)].mean())
-            print(f"seed {seed}: {errors[-1]:.2f} mm", flush=True)
+        log = read_log(folder / "run.csv")
+        scored = log["error_mm"][(log["time"] >= 15) & (log["time"] < 30)]
+        errors.append(scored.mean())
+        print(f"seed {seed}: {errors[-1]:.2f} mm, median {np.median(scored):.2f}", *_stops(run))
     print(f"15 to 30 s: {spread(errors)} mm")
 
 
+def _stops(run):
+    return [line for line in run.output.splitlines() if "Holding still" in line]
+
+
 def in_space(folder, seeds, robot="xarm6", seconds="15", pace="real"):
-    """Score an arm from 5 s on, from scratch; the pace `fast` is lock step, `alone` one run."""
+    """Score an arm from 5 s on, from scratch; the pace `fast` is lock step."""
     errors = []
     options = ("--robot", robot, "--steps", 30 * int(seconds), *["--fast"] * (pace == "fast"))
-    for labs in side_by_side(folder, seeds, 1 if pace == "alone" else AT_ONCE):
-        runs = [lab.track("--seed", s, "--log", f"{s}.csv", *options) for s, lab in labs]
-        for (seed, _), run in zip(labs, runs, strict=True):
+    for seed in seeds:
+        with Lab(folder) as lab:
+            run = lab.track("--seed", seed, "--log", "run.csv", *options)
             assert run.wait() == 0, run.output
-            log = read_log(folder / f"{seed}.csv")
-            late = log[log["time"] >= 5]
-            errors.append(late["error_px"].mean() if late["seen"].all() else math.inf)
-            stops = [line for line in run.output.splitlines() if "Stopped" in line]
-            angles = f"tilt {late['tilt_deg'].mean():.1f}°, aim {late['aim_deg'].mean():.2f}°"
-            print(f"seed {seed}: {errors[-1]:.2f} px, {angles}", *stops, flush=True)
+        log = read_log(folder / "run.csv")
+        late = log[log["time"] >= 5]
+        errors.append(late["error_px"].mean() if late["seen"].all() else math.inf)
+        angles = f"tilt {late['tilt_deg'].mean():.1f}°, aim {late['aim_deg'].mean():.2f}°"
+        print(f"seed {seed}: {errors[-1]:.2f} px, {angles}", *_stops(run))
     print(f"from 5 s on: {spread(errors)} px")
 
 
@@ -104,15 +101,14 @@ def mock(folder, seeds, acceleration="5", *lines):
     errors, parameters = [], "\n".join(lines)
     kind = "trajectory" if "trajectory" in parameters else "velocity"
     options = {"kind": kind, "acceleration": float(acceleration), "ball_speed": BALL_SPEED}
-    for labs in side_by_side(folder, seeds):
-        cameras = [lab.arm(seed=seed, **options).camera for seed, lab in labs]
-        runs = [lab.track_real("--enable", "--seed", s, parameters=parameters) for s, lab in labs]
-        wait_until(lambda cameras=cameras: all(each.moved_at for each in cameras))
-        time.sleep(30)
-        for (seed, _), camera, run in zip(labs, cameras, runs, strict=True):
+    for seed in seeds:
+        with Lab(folder) as lab:
+            camera = lab.arm(seed=seed, **options).camera
+            run = lab.track_real("--enable", "--seed", seed, parameters=parameters)
+            wait_until(lambda camera=camera: camera.moved_at)
+            time.sleep(30)
             errors.append(camera.mean_error_mm(10, 30))
-            stops = [line for line in run.output.splitlines() if "Holding still" in line]
-            print(f"seed {seed}: {errors[-1]:.2f} mm", *stops, flush=True)
+            print(f"seed {seed}: {errors[-1]:.2f} mm", *_stops(run))
     print(f"10 to 30 s: {spread(errors)} mm")
 
 
@@ -245,6 +241,7 @@ def _frame_to_command(lab, width, height):
 
 if __name__ == "__main__":
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    sys.stdout.reconfigure(line_buffering=True)
     name, count, *more = [*sys.argv[1:], "10"] if len(sys.argv) == 2 else sys.argv[1:]
     measures = (lock_step, real_time, in_space, six_joints, mock, kills, soak, latency)
     measure = {each.__name__: each for each in measures}
