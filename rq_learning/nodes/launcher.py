@@ -64,8 +64,11 @@ def _start(graph: Graph, node: str) -> "subprocess.Popen[bytes]":
     command += ["-r", f"__ns:={graph.namespace}", *graph.parameter_arguments(node)]
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     try:
+        # Desktop Linux shares the CPU by session, so on a busy machine a session each halves the
+        # latency. A node ends with its launcher all the same.
+        environment = os.environ | node_environment()
         return subprocess.Popen(
-            command, env=os.environ | node_environment(), stdin=subprocess.DEVNULL
+            command, env=environment, stdin=subprocess.DEVNULL, start_new_session=True
         )
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
