@@ -13,7 +13,7 @@ demo: $(VENV)/.standalone
 	$(RUN)rq-learning track --fast --seed 1 --picture results/demo.png
 
 test: $(VENV)/.standalone $(VENV)/.test $(VENV)/.dask
-	$(RUN)python -m pytest
+	$(RUN)python -m pytest --numprocesses 2
 
 lint: $(VENV)/.standalone $(VENV)/.lint
 	$(RUN)ruff check .

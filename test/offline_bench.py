@@ -1,6 +1,7 @@
 """The tracker and the governor on a flawed arm and camera, in simulated time and without ROS.
 
 `python test/offline_bench.py HOURS [SEED [space]]` counts the stops on sound rigs; all are false.
+`python test/offline_bench.py escapes` counts the starts at which the target gets away.
 """
 
 import dataclasses
@@ -237,6 +238,21 @@ def count_false_stops(hours, first_seed, in_space):
     )
 
 
+def count_escapes(seeds):
+    """Start from scratch with a turned camera that is 100 ms late, and watch for 5 s."""
+    escapes = 0
+    for seed in seeds:
+        rig = Rig(camera_yaw=np.random.default_rng([seed, 2]).uniform(-math.pi, math.pi))
+        bench = Bench(seed, rig, Flaws(camera_delay=0.1))
+        while bench.time < 5 and np.isfinite(bench.see()).all():
+            bench.tick()
+        escapes += bench.time < 5
+    print(f"the target left the view in {escapes} of {len(seeds)} starts")
+
+
 if __name__ == "__main__":
     first_seed = int(sys.argv[2]) if sys.argv[2:] else 1000
-    count_false_stops(float(sys.argv[1]), first_seed, sys.argv[3:] == ["space"])
+    if sys.argv[1] == "escapes":
+        count_escapes(range(first_seed, first_seed + 100))
+    else:
+        count_false_stops(float(sys.argv[1]), first_seed, sys.argv[3:] == ["space"])

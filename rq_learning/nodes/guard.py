@@ -220,7 +220,8 @@ class Guard(GraphNode[GuardSettings]):
             stop = self._output.stop_message() if moving else None
             self._watchdog.feed(self._output.link.identity, stop)
         if governor is not None and moving:
-            self._output.send(velocity, position, elapsed, governor.drive)
+            if time.monotonic() - now < self.settings.timeout:  # else we froze within this tick
+                self._output.send(velocity, position, elapsed, governor.drive)
         elif governor is not None:
             governor.halt(elapsed)
             if self._output.link.identified:

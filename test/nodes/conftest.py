@@ -30,6 +30,7 @@ def pytest_pyfunc_call(pyfuncitem):
             except StalledMachineError as error:
                 cause = str(error)
             except AssertionError:
+                print(opened.outputs())
                 if not opened.real_time or opened.stalls.longest() < TIMEOUT:
                     raise
                 cause = f"it failed after a stall of {opened.stalls.longest():.2f} s"

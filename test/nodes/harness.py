@@ -130,6 +130,9 @@ class Lab(contextlib.ExitStack):
     def process_ids(self):
         return [pid for each in self._processes for pid in each.family().values()]
 
+    def outputs(self):
+        return "\n".join(f"$ {each.popen.args[1:]}\n{each.output}" for each in self._processes)
+
     def arm(self, **options):
         self.real_time = True
         return self.spin(mock_arm.MockArm(self.namespace, **options))

@@ -2,23 +2,18 @@
 
 import array
 import contextlib
-import itertools
 import math
 import os
-import random
-import signal
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
 import numpy as np
 import recipes
-import ros2_control
-from harness import Lab, read_log, wait_for_motion, wait_until
-from mock_arm import SHOULDER
+from harness import Lab, read_log, wait_until
+from measure_stops import kills, locked_port, pace
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import Float64MultiArray
 
@@ -27,7 +22,6 @@ from rq_learning.sim.kinematics import joint_range
 
 FIRST_SEED = int(os.environ.get("FIRST_SEED", "1000"))  # tuning uses seeds below 100
 BALL_SPEED = 0.08  # [m/s], as in the task
-GUARDS_AT_ONCE = 2
 
 
 def lock_step(folder, seeds):
@@ -112,56 +106,6 @@ def mock(folder, seeds, acceleration="5", *lines):
     print(f"10 to 30 s: {spread(errors)} mm")
 
 
-def kills(folder, seeds, victims="any"):
-    """Kill or freeze a process of a tracking run at a random moment; once for each seed.
-
-    With `guard`, kill a guard that runs alone. The time runs until the joints' speed is zero: on
-    ros2_control's mock hardware where that is installed, else at the mock arm.
-    """
-    times, at_once = {}, GUARDS_AT_ONCE if victims == "guard" else 1
-    labs = [Lab(tempfile.mkdtemp(dir=folder)) for _ in range(at_once)]
-    shares = [seeds[first::at_once] for first in range(at_once)]
-    with ThreadPoolExecutor(at_once) as pool:
-        for cause, took in itertools.chain(*pool.map(_kills, labs, shares, [victims] * at_once)):
-            times.setdefault(cause, []).append(took)
-    for cause, each in sorted(times.items()):
-        print(f"{cause}: {len(each)} times, stopped after {spread(each, 3)} s")
-
-
-def _kills(lab, seeds, victims):
-    results = []
-    with lab:
-        real = ros2_control.installed()
-        arm = ros2_control.RealControllers(lab, "velocity_controller") if real else lab.arm()
-        if victims == "guard":
-            first, wanted = lab.guard_alone([0.0, 0.0])
-            first.close()
-            arm.camera.tick = lambda *_: None
-        for seed in seeds:
-            rng, arm.camera.ball = random.Random(seed), None  # it is put back in view
-            if victims == "guard":
-                wanted.velocity = [math.copysign(0.3, 1.2 - arm.position[SHOULDER]), 0.0]
-                run = lab.node("guard", "joints:=[shoulder, elbow]", "enable:=true")
-            else:
-                run = lab.track_real("--enable")
-            wait_for_motion(arm)
-            victim, number = "guard", signal.SIGKILL
-            if victims != "guard":
-                victim = rng.choice(sorted(run.family()))
-                number = rng.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGSTOP])
-            pid = run.family()[victim]
-            time.sleep(rng.uniform(0, 0.3))
-            wait_until(lambda: arm.command.any())
-            started = time.monotonic()
-            os.kill(pid, number)
-            time.sleep(0.5)
-            results.append((f"{number.name} {victim}", arm.stop_time(started)))
-            print(f"seed {seed}: {results[-1][0]}, {results[-1][1]:.3f} s", file=sys.stderr)
-            run.close()
-            assert not arm.command.any(), f"the arm never stopped: {run.output}"
-    return results
-
-
 def soak(folder, seeds):
     """Run 100,000 lock steps with dropped frames and occlusions, sampling memory and pace."""
     (folder / "faults.yaml").write_text("dropped_frames: 0.05\nocclusions: 0.01\nimage_size: 64\n")
@@ -243,7 +187,8 @@ if __name__ == "__main__":
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     sys.stdout.reconfigure(line_buffering=True)
     name, count, *more = [*sys.argv[1:], "10"] if len(sys.argv) == 2 else sys.argv[1:]
-    measures = (lock_step, real_time, in_space, six_joints, mock, kills, soak, latency)
+    measures = (lock_step, real_time, in_space, six_joints, mock, soak, latency)
+    measures += (kills, locked_port, pace)
     measure = {each.__name__: each for each in measures}
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["ROS_HOME"] = scratch
