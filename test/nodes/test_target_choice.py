@@ -55,3 +55,20 @@ def test_reports_at_5_hz_are_followed_until_they_stop(lab, message):
     wait_for_target(feed, 100, 70)
     timer.cancel()
     assert wait_until(lambda: math.isnan(feed.features[-1].position[0]))
+
+
+def test_of_several_boxes_the_named_class_is_followed(lab):
+    types = pytest.importorskip("vision_msgs.msg", reason="vision_msgs comes only with ROS 2")
+    feed, message = Feed(lab, raw(SCENE)), types.Detection2DArray()
+    for name, score, column in (("person", 0.9, 400.0), ("cup", 0.6, 100.0)):
+        found = types.Detection2D(results=[types.ObjectHypothesisWithPose()])
+        found.results[0].hypothesis = types.ObjectHypothesis(class_id=name, score=score)
+        found.bbox.center.position = types.Point2D(x=column, y=70.0)
+        found.bbox.size_x, found.bbox.size_y = column / 2, 40.0
+        message.detections.append(found)
+    lab.node("feature_extractor", "target:=topic", "target_class:=cup")
+    publisher = lab.probe.create_publisher(type(message), "target", 1)
+    lab.probe.create_timer(0.2, lambda: publisher.publish(message))
+    wait_for_target(feed, 100, 70)
+    del message.detections[1]
+    assert wait_until(lambda: math.isnan(feed.features[-1].position[0]))
