@@ -185,6 +185,9 @@
     # policy:
     # Time between saves of the policy [s] (0.1 to 86400)
     save_period: 10.0
+    # Where limit_tool applies, learn by the twist of the last joint's link, which carries the
+    # camera; false with a fixed camera
+    kinematics: true
     # The camera's optical frame, for rviz; unset: camera_optical_frame or, if the URDF has none,
     # the link that the joints move
     # marker_frame:

@@ -57,11 +57,13 @@ class Bench:
         self.limits = GuardSettings(**(limits or {})).scara_limits()
         self.start(LearnerSettings(seed=seed, half_view=self.rig.half_view, **learner), flaws)
 
-    def start(self, settings, flaws):
+    def start(self, settings, flaws, screws=None):
         self.flaws, self.rng = flaws or Flaws(), np.random.default_rng(settings.seed)
         self.gains = np.resize(self.rig.motor_gains, len(self.limits))
         self.store = settings.policy_store()
-        task = settings.task(self.limits.axes, self.store.any_pace)
+        task = dataclasses.replace(
+            settings.task(self.limits.axes, self.store.any_pace), screws=screws
+        )
         controller = self.store.start(task)
         task = with_known_goals(task, controller, settings.goal)
         self.tracker = Tracker(controller, task, settings, False)
@@ -149,7 +151,8 @@ class SpatialBench(Bench):
         scene = SpatialScene(self.rig, self.robot, TICK, rng, rng)
         self.target, self.mount = scene.target, scene.mount
         self.limits = guard.limits(guard.joints, {axis.name: axis for axis in self.robot.axes})
-        self.start(graph.settings(LearnerSettings), flaws)
+        learner = graph.settings(LearnerSettings)
+        self.start(learner, flaws, learner.screws(self.robot.urdf) if learner.uses_screws else None)
         if guard.limits_tool(guard.joints):
             for each in (self.tracker, self.governor):
                 each.drive.workspace = guard.workspace(self.robot.urdf, guard.joints)

@@ -11,6 +11,7 @@ from rq_learning.arrays import Floats
 from rq_learning.envs.tracking import Vector
 from rq_learning.errors import InputError
 from rq_learning.safety.limits import TOP_SPEED
+from rq_learning.safety.workspace import FEW_JOINTS
 from rq_learning.settings import require_known, setting
 from rq_learning.sim.spatial import lens
 from rq_learning.sim.spatial.goal import angle_errors, pixel_error, usual_corners, usual_keep
@@ -34,6 +35,7 @@ class ArmTrackingSettings(SpatialRig):
     camera_latency: float = setting(2 / FRAME_RATE, "How old a frame is on arrival [s]", 0, 2)
     max_velocity: float = setting(TOP_SPEED, "Largest action [rad/s]", 0.01, 6)
     corners: bool = setting(False, "Observe the corners [pixels], as a classical servo does")
+    kinematics: bool = setting(True, "With more than two joints, `task.hints` has their screws")
 
 
 class ArmTrackingEnv(gym.Env[Vector, Vector]):
@@ -60,7 +62,9 @@ class ArmTrackingEnv(gym.Env[Vector, Vector]):
             axis._replace(velocity=min(axis.velocity, rig.max_velocity * axis.scale))
             for axis in self.robot.axes
         )
-        self.task = Task(self._features(), tuple(axes), 1 / FRAME_RATE)
+        in_space = rig.kinematics and len(self.robot.joints) > FEW_JOINTS
+        screws = self.robot.chain.screws() if in_space else None
+        self.task = Task(self._features(), tuple(axes), 1 / FRAME_RATE, screws=screws)
         self.step_duration = self.task.period
         self.task_description = self.task.described()  # for the policy file
         spaces: Any = self.task.spaces

@@ -108,6 +108,11 @@ class LearnerSettings(PolicySettings, Description, NodeSettings):
         "The learner or servo; unset: the policy file's, else cq-plan",
         choices=CONTROLLERS,
     )
+    kinematics: bool = setting(
+        True,
+        "Where limit_tool applies, learn by the twist of the last joint's link, which carries the "
+        "camera; false with a fixed camera",
+    )
     marker_frame: str | None = setting(
         None,
         f"The camera's optical frame, for rviz; unset: {topics.OPTICAL_FRAME} or, if the URDF has "
@@ -119,6 +124,18 @@ class LearnerSettings(PolicySettings, Description, NodeSettings):
         """Return the run's task, given the guard's axes and whether its controller has a pace."""
         named = (axis._replace(name=name) for axis, name in zip(axes, self.joints, strict=True))
         return Task(self.features, tuple(named), self.step_period(any_pace))
+
+    @property
+    def uses_screws(self) -> bool:
+        """Whether the learner waits for the URDF, which the guard then needs too."""
+        return self.kinematics and self.limits_tool(self.joints)
+
+    def screws(self, urdf: str) -> dict[int, tuple[float, ...]] | None:
+        """Return the joints' screws, unless another joint, at an unknown angle, lies among them."""
+        from rq_learning.robot.chain import Chain, moving_joints  # PyBullet is slow to import
+
+        last = moving_joints(urdf, self.joints)[-len(self.joints) :]
+        return Chain(urdf, self.joints).screws() if set(last) == set(self.joints) else None
 
     def policy_store(self) -> PolicyStore:
         """Open the policy, or refuse it, before anything is known of the arm but its joints."""

@@ -122,6 +122,7 @@ def plan_graph(
         graph = Graph(f"{namespace.rstrip('/')}/{name}", part, values := _simulated_values(graph))
     if values.keys() & {"tool_hue", "tool_aruco_id"}:
         values.setdefault("when_lost", "wait")  # no search shows a fixed camera anything new
+        values.setdefault("kinematics", False)  # its J turns with the tool's frame
     if not _check(graph):
         values.setdefault("period", CONTROL_PERIOD)  # the simulator steps with the learner
     return graph

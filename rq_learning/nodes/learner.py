@@ -49,6 +49,8 @@ class LearnerNode(GraphNode[LearnerSettings]):
         )
         self._tracker: Tracker | None = None
         self._workspace: Workspace | None = None
+        self._screws: dict[int, tuple[float, ...]] | None = None
+        self._early_limits: Float64MultiArray | None = None  # that came before the description
         self._views, self._frame_clock = RecentViews(), SensorClock()
         self._has_goals = self._described = False
         self._unanswered: JointState | None = None
@@ -99,6 +101,10 @@ class LearnerNode(GraphNode[LearnerSettings]):
     def _on_limits(self, message: Float64MultiArray) -> None:
         task = self.settings.task(messages.limits_from(message).axes, self._store.any_pace)
         if self._tracker is None:
+            if self.settings.uses_screws and not self._described:
+                self._early_limits = message
+                return
+            task = dataclasses.replace(task, screws=self._screws)
             controller = self._store.start(task)
             task = with_known_goals(task, controller, self.settings.goal)
             self._has_goals = task.taught or self.settings.goal is not None
@@ -115,6 +121,8 @@ class LearnerNode(GraphNode[LearnerSettings]):
         with contextlib.suppress(InputError):  # the guard reports it
             self._describe(message.data)
         self._described = True
+        if self._tracker is None and self._early_limits is not None:
+            self._on_limits(self._early_limits)
         self._answer_lock_step()
 
     def _describe(self, urdf: str) -> None:
@@ -122,6 +130,8 @@ class LearnerNode(GraphNode[LearnerSettings]):
         moved = [link for link, (joint, _) in links.items() if joint == joints[-1]]
         found = [topics.OPTICAL_FRAME] if topics.OPTICAL_FRAME in links else moved
         self._marker_frame = found[0] if found else self._marker_frame
+        if self.settings.uses_screws:
+            self._screws = self.settings.screws(urdf)
         if self.settings.limits_tool(joints):
             workspace = self.settings.workspace(urdf, joints)
             # The features do not say where other joints stand; then only the guard can slow it.

@@ -97,6 +97,13 @@ class Chain:
         parts = self._call("calculateJacobian", self._tool, (0, 0, 0), outwards, rest, rest)
         return np.array(parts[0] + parts[1])[:, self._columns]
 
+    def screws(self) -> dict[int, tuple[float, ...]]:
+        """Return each joint's twist in the tool's frame at zero, by index from the base out."""
+        zero = np.zeros(len(self.joints))
+        twists = (self.jacobian(zero).T.reshape(-1, 2, 3) @ self.pose(zero)[:3, :3]).reshape(-1, 6)
+        outwards = np.argsort(self._indices).tolist()
+        return {joint: tuple(twists[joint].round(9).tolist()) for joint in outwards}
+
     def _call(self, name: str, *arguments: Any, **options: Any) -> Any:
         function = getattr(pybullet, name)
         return function(self._body, *arguments, physicsClientId=self._client, **options)

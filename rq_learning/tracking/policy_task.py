@@ -16,6 +16,8 @@ from rq_learning.robot.scara import JOINTS
 from rq_learning.tracking.task import CONTROL_PERIOD, TRACKING, UNNAMED, Task
 from rq_learning.vision.features import View
 
+_SAME_ARM = 0.02  # [m or rad] by which its screws may differ, as after a calibration
+
 
 def note_task(model: Learner[Any], task: Task) -> None:
     """Have the policy file say that `model` learns on `task`."""
@@ -98,7 +100,15 @@ def require_same_task(model: Learner[Any], path: Path, task: Task, real_arm: boo
 
 
 def require_same_limits(model: Learner[Any], path: Path, task: Task) -> None:
-    """Refuse a policy for other joint limits or another top speed, unless it holds for any."""
+    """Refuse a policy for other joint limits or another top speed, unless it holds for any.
+
+    One that learned by an arm's kinematics is refused for another arm's.
+    """
+    screws = getattr(model.settings, "screws", None)
+    if screws and task.screws:
+        gaps = (np.subtract(screws[joint], screw) for joint, screw in task.screws.items())
+        if max(np.abs(gap).max() for gap in gaps) > _SAME_ARM:
+            _refuse(path, ["the kinematics of another URDF"])
     if model.any_pace:
         return
     learned, given = _limits_in(model, task), _limits_in(task.spaces, task)

@@ -12,7 +12,7 @@ from gymnasium.spaces import Box
 from rq_learning.arrays import Floats
 from rq_learning.learners.spaces import Spaces
 from rq_learning.robot import scara
-from rq_learning.robot.axis import Axis
+from rq_learning.robot.axis import RADIANS, Axis
 from rq_learning.safety.limits import Limits
 from rq_learning.vision.features import Feature
 
@@ -43,6 +43,8 @@ class Task:
     axes: tuple[Axis, ...]
     period: float = CONTROL_PERIOD
     taught: bool = False  # whether the goals were shown by the user
+    # Of the joints, if they are known and carry the camera; see `twists.py`.
+    screws: dict[int, tuple[float, ...]] | None = dataclasses.field(default=None, hash=False)
 
     @functools.cached_property
     def limits(self) -> Limits:
@@ -72,8 +74,12 @@ class Task:
 
     @property
     def hints(self) -> dict[str, Any]:
-        """All that a learner may be told: its goal, and which observations are its axes."""
-        return {"goal": self.goal, "positions": list(range(len(self.features), len(self.names)))}
+        """All that a learner may be told: its goal, where its axes are, and J's coordinates."""
+        hints = {"goal": self.goal, "positions": list(range(len(self.features), len(self.names)))}
+        if not self.screws:
+            return hints
+        angles = [index for index, each in enumerate(self.features) if each.unit == RADIANS]
+        return {**hints, "screws": self.screws, "orientations": angles}
 
     @property
     def spaces(self) -> Spaces:
@@ -131,7 +137,8 @@ class Task:
             return {k: v for k, v in part._asdict().items() if v not in (math.inf, -math.inf)}
 
         features, axes = (list(map(fields, parts)) for parts in (self.features, self.axes))
-        return {"features": features, "axes": axes, "period": self.period, "taught": self.taught}
+        parts = {"features": features, "axes": axes, "period": self.period, "taught": self.taught}
+        return parts | ({"screws": list(self.screws.items())} if self.screws else {})
 
     @classmethod
     def from_description(cls, description: Mapping[str, Any]) -> "Task":
@@ -141,6 +148,7 @@ class Task:
             tuple(Axis(**each) for each in description["axes"]),
             description["period"],
             description.get("taught", False),
+            {joint: tuple(screw) for joint, screw in description.get("screws", ())} or None,
         )
 
     @functools.cached_property

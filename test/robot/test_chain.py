@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 from rq_learning.errors import InputError
 from rq_learning.robot.chain import Chain, moving_joints
 from rq_learning.robot.scara import JOINTS, scara_urdf
+from rq_learning.twists import LEVER, Twists
 
 PANDA = (Path(pybullet_data.getDataPath()) / "franka_panda/panda.urdf").read_text()
 ODD = """
@@ -53,6 +54,17 @@ def test_the_jacobian_is_the_poses_derivative(chain, positions):
         turn = Rotation.from_matrix(after[:3, :3] @ before[:3, :3].T).as_rotvec()
         change = np.append(after[:3, 3] - before[:3, 3], turn)
         assert column == pytest.approx(change / (2 * step), abs=1e-5)
+
+
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(st.sampled_from(CHAINS), st.lists(st.floats(-4, 4), min_size=7, max_size=7))
+def test_the_screws_give_the_tools_twists_and_their_derivatives(chain, positions):
+    twists, positions = Twists(chain.screws()), np.array(positions[: len(chain.joints)])
+    here, turn = twists.at(positions), chain.pose(positions)[:3, :3]
+    in_root = np.hstack([LEVER * here[:, :3] @ turn.T, here[:, 3:] @ turn.T])
+    assert in_root == pytest.approx(chain.jacobian(positions).T, abs=1e-5)
+    changes = [twists.at(positions + move) - here for move in 1e-6 * np.eye(len(positions))]
+    assert twists.derivatives(here) == pytest.approx(np.stack(changes, axis=1) / 1e-6, abs=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,11 @@ import pytest
 
 import rq_learning
 from rq_learning import InputError
+from rq_learning.envs.arm_tracking import ArmTrackingEnv
 from rq_learning.graph.parameters import GuardSettings, LearnerSettings
 from rq_learning.tracking.policy_task import task_of
 from rq_learning.tracking.task import TRACKING
+from rq_learning.vision.features import KEEP
 
 FEATURES = np.array([0.01, 0.0, 1.0, 1.0])
 
@@ -42,6 +44,22 @@ def test_a_simulation_never_saves_over_a_real_arms_policy(tmp_path):
     session(tmp_path / "arm.npz", 3)
     assert session(tmp_path / "arm.npz", 4, simulated=True).save().result().exists()
     assert rq_learning.load(tmp_path / "arm.npz").num_timesteps == 5
+
+
+def test_a_policy_learned_by_one_arms_kinematics_is_refused_for_anothers(tmp_path):
+    env = ArmTrackingEnv(robot="panda")
+    given = LearnerSettings(policy=str(tmp_path / "a.npz"), joints=env.task.joints, keep=KEEP)
+    store = given.policy_store()
+    store.start(env.task)
+    with pytest.raises(InputError, match="another URDF"):
+        store.start(ArmTrackingEnv(robot="iiwa").task)
+    assert task_of(store.start(env.task)).screws == env.task.screws
+
+
+def test_joints_have_screws_unless_one_that_is_not_driven_lies_among_them():
+    robot = ArmTrackingEnv(robot="xarm6").robot
+    assert len(LearnerSettings(joints=robot.joints[1:5]).screws(robot.urdf)) == 4
+    assert LearnerSettings(joints=robot.joints[::2]).screws(robot.urdf) is None
 
 
 def test_two_runs_cannot_save_to_one_file(tmp_path):

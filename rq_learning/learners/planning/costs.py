@@ -13,6 +13,7 @@ from rq_learning.learners.planning.horizon import Affine, Horizon
 
 # Beyond its covariance, each axis's part of J is taken to be off by this share.
 _MISMATCH = 0.04
+_SMOOTHING = 0.1
 _EFFORT = 1e-4
 _POSTURE_TIME = 1.0  # [s] in which spare axes return
 
@@ -37,6 +38,22 @@ def caution(horizon: Horizon, jacobian: Floats, covariance: Floats, blind: float
     """
     metric = covariance + np.diag(_MISMATCH**2 * (jacobian**2).sum(axis=1))
     return _squares(horizon.rise, horizon.lengths * blind**2, metric)
+
+
+def doubt(horizon: Horizon, covariance: Floats) -> Cost:
+    """Σ Tₖ·xₖᵀ·covariance·xₖ: what an uncertain J adds to the expected cost of tracking."""
+    return _squares(horizon.travel, horizon.lengths, covariance)
+
+
+def smoothness(horizon: Horizon, jacobian: Floats, blind: float) -> Cost:
+    """Σ Tₖ·(share·blind)²·‖JᵀΔvₖ‖².
+
+    A ramping motor makes a small change sooner than the plan's linear model says. Without this
+    cost, it overshoots by turns, frame after frame.
+    """
+    return _squares(
+        horizon.rise, horizon.lengths * (_SMOOTHING * blind) ** 2, jacobian @ jacobian.T
+    )
 
 
 def effort(horizon: Horizon, jacobian: Floats, covariance: Floats) -> Cost:

@@ -22,13 +22,15 @@ from rq_learning.learners.planning.window import Frame
 _PATIENCE = 30  # [steps] at least, before probes count as having failed
 # Probes end after this time [s] or this many steps, whichever is later.
 _PROBING, _PROBING_STEPS = 5.0, 50
-_MANY_PROBING = 3.0  # [s] for many axes, whose weakest direction would never let them end
+# [s] The same for many axes, whose weakest direction would never let them end, and their fading.
+_MANY_PROBING, _FADING = 2.0, 0.33
 _BEARABLE = 0.79  # of the longest latency that is looked for
 _SURE = 20.0  # [log odds] gathered for a latency before it can count as too long
 _HABIT = 500  # [frames] over which the target's usual motion is averaged
-_FIRST_LOOK = 5  # [frames] for each of many axes
+_FIRST_LOOK = 2  # [frames] for each column of J, with many axes
 _WITHIN_PLAY = 0.6  # of the backlash
 _MOVING = 0.1  # a command
+_AVERAGED = 30  # [frames]
 _REST_TIME = 0.3  # [s]
 _NEAR, _WAIT = 0.2, 0.25  # [half ranges], and [s] for each axis
 _REACH = 1.5  # the farthest aim of a plan, in what top speed covers until it has settled
@@ -99,8 +101,6 @@ class GoalPlanner(Stored):
         if detouring and not episode.detour.any():
             self.model.restart(1)  # a steady move across the fold does not show that J has turned
         self.clock += duration
-        if layout.many_axes and self.probing.any():
-            self.model.steady_noisy_features(episode.predictor, duration)
         return episode.memory
 
     def choose(self, memory: Floats, exploring: bool) -> Floats:
@@ -155,7 +155,7 @@ class GoalPlanner(Stored):
     def _can_wait(self, episode: Episode) -> bool:
         """Tell whether J is still rough, and the target in no danger of escaping."""
         if self.layout.many_axes:  # a move by a J that is half found loses the target sooner
-            return self.model.count < _FIRST_LOOK * self.layout.axes
+            return self.model.count < _FIRST_LOOK * self.layout.columns
         error = np.abs(episode.state[self.layout.features] - self.layout.goal).max()
         if error > _NEAR or self.model.age > _WAIT * self.layout.axes:
             return False
@@ -163,28 +163,37 @@ class GoalPlanner(Stored):
 
     def _may_rest(self, episode: Episode) -> bool:
         """Tell whether the error is lost in the noise, and would stay so if the arm stood."""
-        if self.layout.many_axes and np.abs(episode.command).max() > _MOVING:
+        many = self.layout.many_axes
+        if many and np.abs(episode.command).max() > _MOVING:
             return False  # which saves a tenth of a step's time
         errors = self._observer.errors(episode, np.array([0, _REST_TIME]))
         # Within its backlash, an axis can only hunt.
         play = _WITHIN_PLAY * self.motors.play @ np.abs(self.model.jacobian.at(episode.state).value)
         # Hysteresis: noise alone must not wake an arm that rests.
         noise = episode.predictor.variances[0] * (0.5 if episode.command.any() else 1.0)
+        # One frame's noise is most of a degree of tilt, so many axes go by the mean of many frames.
+        noise /= _AVERAGED if many else 1
         return bool((errors**2 < noise + play**2).all())
 
     def _probe(self, episode: Episode) -> Floats:
         """Return the probes' velocity, which also brings the axes back once they end."""
-        model, step, strength = self.model, float(episode.pace), self._settings.exploration
+        layout, model, step = self.layout, self.model, float(episode.pace)
+        strength = self._settings.exploration
         if model.latency.found:
-            longest = _MANY_PROBING if self.layout.many_axes else _PROBING
-            probing = model.age < max(longest, _PROBING_STEPS * step)
-            strength *= probes.strength(model.jacobian.at(episode.state)) if probing else 0
+            left = max(_MANY_PROBING if layout.many_axes else _PROBING, _PROBING_STEPS * step)
+            left -= model.age
+            strength *= probes.strength(model.jacobian.at(episode.state)) if left > 0 else 0
+            if layout.many_axes:
+                strength *= min(left / _FADING, 1)
         if not (strength and episode.tracking):
             return -self.probed / step * (np.abs(self.probed).max() > 1e-3)
-        aim = probes.sway(self.layout, self.clock + step, step, not model.latency.likely)
-        if self.layout.many_axes and model.latency.found:
-            jacobian = model.jacobian.at(episode.state).value * model.jacobian.emphasis()
-            aim = probes.softened(aim, self.motors.gains[:, None] * jacobian, self.layout)
+        if layout.many_axes:
+            local, weights = model.jacobian.at(episode.state), model.agility.emphasis() ** 2
+            power = local.value * weights @ local.value.T + local.covariances.T @ weights
+            power *= self.motors.gains * self.motors.gains[:, None]
+            aim = probes.chirp(layout, model.age + step, step, episode.state, power)
+        else:
+            aim = probes.sway(layout, self.clock + step, step, not model.latency.likely)
         return (strength * aim - self.probed) / step
 
     def _plan(
@@ -203,7 +212,7 @@ class GoalPlanner(Stored):
         blind = self.model.latency.seconds + motors.delay + step
         ends = motors.delay + np.append(0, stages.lengths.cumsum())
         errors = self._observer.errors(episode, ends, travel)
-        emphasis = self.model.jacobian.emphasis(errors[0])
+        emphasis = self.model.agility.emphasis(errors[0])
         errors *= emphasis
         jacobian = motors.gains[:, None] * local.at(state) * emphasis
         covariance = local.covariances.T @ emphasis**2 * motors.gains * motors.gains[:, None]
@@ -220,6 +229,10 @@ class GoalPlanner(Stored):
             costs.caution(stages, jacobian, covariance, blind),
             costs.effort(stages, jacobian, covariance),
         ]
+        if layout.many_axes:
+            terms.append(costs.smoothness(stages, jacobian, blind))
+            if np.any(probing):  # later it would only pull spare axes from their posture
+                terms.append(costs.doubt(stages, covariance))
         if layout.positions.size > layout.features.size:
             strayed = (episode.travel[-1] + travel) / motors.gains
             terms.append(costs.posture(stages, jacobian, strayed))

@@ -4,6 +4,8 @@
 
 Each feature has its own rows, which hold the regressors and then the left side, since each is
 whitened in its own way. Its priors are in proportion to its own part of J.
+
+With a basis, the travel is the tool's twist, and the slopes are along the features alone.
 """
 
 from typing import NamedTuple
@@ -24,10 +26,11 @@ RECENT = 32  # rows that count in the fits before any cluster holds them
 _SLOPE, _FEATURE_SLOPE = 0.35, 0.15
 _STEEPEST = 2.0  # the same, for as steep a slope as an arm has
 _MOST_NOVEL = 0.4  # so that a large turn of the camera is noticed anywhere
-_URGE = 4.0  # [1 / half ranges]
-_LEAST_PRIOR = 50.0**2  # of J over noise, with many axes
-_USUAL = 1.5  # [half ranges] that a second at top speed moves a feature
-_NOISIER = 2.0  # than the best feature, from where on a feature counts for less
+# With many axes, the priors' spreads are at least these [half ranges for a unit of travel].
+_USUAL, _USUAL_FOR_SLOPES = 0.7, 0.1
+_USUAL_NOISE = 0.002**2  # [half ranges²] likewise; it counts as one row
+_TWIST_SLOPE = 0.5  # along a feature, where J is by the twist
+_SHIFT_SHARE = 0.03  # of the prior spread, for what a shift does to an orientation
 _LEAST_NOISE = 1e-12  # [half ranges²]
 _SPAN = 4000  # [rows] that the shared fit remembers
 _HYPERPRIOR = 30  # [rows] at which that prior counts like one measured slope
@@ -61,8 +64,10 @@ class JacobianMap(Stored):
     )
 
     def __init__(self, layout: Layout, settings: PlanningSettings) -> None:
-        axes, dimensions, features = layout.axes, layout.bounds.shape[1], layout.features.size
-        self._size = size = axes * (dimensions + 1)
+        axes, dimensions, features = layout.columns, layout.bounds.shape[1], layout.features.size
+        self._basis = layout.basis
+        self._along = layout.features if layout.basis else np.arange(dimensions)  # J has slopes
+        self._size = size = axes * (self._along.size + 1)
         self._local = settings.local_models and settings.cluster_limit > 1
         self._sloped, self._many_axes = settings.slopes, layout.many_axes
         # Σ row·rowᵀ. A cluster keeps only the lines of it that belong to `_levels`.
@@ -73,15 +78,19 @@ class JacobianMap(Stored):
         self.count = 0  # rows that have gone into `moments`
         self.origin = np.zeros(dimensions)
         self.visits = np.zeros((3, dimensions))  # Σ 1, Σ state, Σ state²
-        self.noise = np.ones(features)
+        self.noise = np.full(features, _USUAL_NOISE if layout.many_axes else 1.0)
         self.weights = np.zeros((features, size))
         self.covariances = np.tile(JACOBIAN_PRIOR * np.eye(size), (features, 1, 1))  # over noise
         self.powers = np.full(features, JACOBIAN_PRIOR)  # the mean square of J, over noise
-        self._levels = slice(0, size, dimensions + 1)  # the terms that are not slopes
+        self._levels = slice(0, size, self._along.size + 1)  # the terms that are not slopes
         self._features = layout.features
         self._last: LocalJacobian | None = None  # a step asks for the same state several times
         self._first_shares = np.full(dimensions, _SLOPE**2)
         self._first_shares[layout.features] = _FEATURE_SLOPE**2
+        self._relevance = np.ones((features, axes, 1))
+        if layout.basis:
+            self._first_shares = np.full(features, _TWIST_SLOPE**2)
+            self._relevance[np.isin(layout.features, settings.orientations), :3] = _SHIFT_SHARE**2
         self._first_shares *= 1 if settings.slopes else 1e-9
         self.slope_shares = np.tile(self._first_shares, (axes, 1))
         self.metric = np.ones(dimensions)
@@ -89,7 +98,7 @@ class JacobianMap(Stored):
 
     def regressors(self, moves: Floats, states: Floats) -> Floats:
         """Return Δtravel ⊗ (1, state − origin) for each change."""
-        terms = np.column_stack([np.ones(len(states)), states - self.origin])
+        terms = np.column_stack([np.ones(len(states)), (states - self.origin)[:, self._along]])
         return (moves[:, :, None] * terms[:, None]).reshape(len(moves), -1)
 
     def set_recent(self, rows: Floats, states: Floats) -> None:
@@ -126,28 +135,28 @@ class JacobianMap(Stored):
     def fit(self, with_noise: bool) -> None:
         """Refit W, and then the priors. The noise can be fitted while all rows are recent."""
         self._last = None
-        shape = (self.noise.size, len(self.slope_shares), self.origin.size + 1)
-        priors, axes = np.full(shape, JACOBIAN_PRIOR), shape[1]
-        used = self.count + self.recent.any(axis=(0, 2)).sum()
-        # A sharp sensor sees a J of thousands of noise widths, which that prior would shrink.
-        # A wider one waits until there are rows enough to tell the noise from J.
-        if free := axes * (self._many_axes and used > axes + 3):
-            usual = _USUAL**2 * self.emphasis() / self.noise
-            priors[..., 0] = np.maximum(usual, _LEAST_PRIOR)[:, None]
-        priors[..., 1:] = self.powers[:, None, None] * self.slope_shares
+        shape = (self.noise.size, len(self.slope_shares), self._along.size + 1)
+        priors, powers = np.full(shape, JACOBIAN_PRIOR), self.powers
+        if self._many_axes:
+            # Their features' noises differ thirtyfold, so no prior in noise widths suits them all.
+            priors[..., 0] = np.maximum(_USUAL**2 / self.noise, powers)[:, None]
+            powers = powers + _USUAL_FOR_SLOPES**2 / self.noise
+        priors[..., 1:] = powers[:, None, None] * self.slope_shares
+        priors *= self._relevance
         for feature, (prior, rows) in enumerate(zip(priors, self.recent, strict=True)):
-            moments = self.moments[feature] + rows.T @ rows
-            self.covariances[feature] = _inverse(moments[:-1, :-1], 1 / prior.ravel())
-            self.weights[feature] = self.covariances[feature] @ moments[-1, :-1]
+            moments, ridge = self.moments[feature] + rows.T @ rows, 1 / prior.ravel()
+            self.covariances[feature] = _inverse(moments[:-1, :-1], ridge)
+            self.weights[feature] = weights = self.covariances[feature] @ moments[-1, :-1]
             if with_noise:
-                residual = moments[-1, -1] - self.weights[feature] @ moments[-1, :-1]
-                self.noise[feature] = max(
-                    residual / max(rows.any(axis=1).sum() - free, 1), _LEAST_NOISE
-                )
+                residual, count = moments[-1, -1] - weights @ moments[-1, :-1], rows.any(1).sum()
+                if self._many_axes:  # MacKay's: the squared errors over the rows that W leaves free
+                    residual += _USUAL_NOISE - weights**2 @ ridge
+                    count += 1 - (1 - self.covariances[feature].diagonal() * ridge).sum()
+                self.noise[feature] = max(residual / max(count, 1), _LEAST_NOISE)
         table = self.weights.reshape(priors.shape) / np.sqrt(self.noise)[:, None, None]
-        typical = table @ np.append(1, self.recent_states[-1] - self.origin)
+        typical = table @ self._terms(self.recent_states[-1])
         self.powers = (typical**2).mean(axis=1) + 1
-        if self._sloped:
+        if self._sloped and not self._basis:
             # MacKay's update: a variance is the slope's square over how well the data fix it.
             squares = (table**2 / self.powers[:, None, None]).mean(axis=0)[:, 1:]
             variances = self.covariances.diagonal(axis1=1, axis2=2).reshape(priors.shape)
@@ -166,24 +175,22 @@ class JacobianMap(Stored):
         return self._last
 
     def _fitted_at(self, state: Floats) -> LocalJacobian:
-        axes, terms = len(self.slope_shares), np.append(1, state - self.origin)
+        axes, terms = len(self.slope_shares), self._terms(state)
         table = self.weights.reshape(-1, axes, terms.size).transpose(1, 2, 0)
         halves = (self.covariances.reshape(-1, terms.size) @ terms).reshape(-1, terms.size, axes)
         correction, local = self._correction(state)
         covariances = (terms @ halves).reshape(-1, axes, axes) + local
         covariances *= self.noise[:, None, None]
-        return LocalJacobian(state, terms @ table + correction.T, table[:, 1:], covariances)
+        value = terms @ table + correction.T
+        if self._basis is None:
+            return LocalJacobian(state, value, table[:, 1:], covariances)
+        rows = self._basis.at(state)
+        slopes = self._basis.slopes(rows) @ value
+        slopes[:, self._along] = (table[:, 1:].T @ rows.T).T
+        return LocalJacobian(state, rows @ value, slopes, rows @ covariances @ rows.T)
 
-    def emphasis(self, errors: Floats | float = 0.0) -> Floats:
-        """Return each feature's weight in a plan: 1, unless it is much noisier than the best.
-
-        Following its noise would shake the others, but large `errors` of such features are real.
-        """
-        if not self._many_axes:
-            return np.ones(self.noise.size)
-        weights = np.minimum(_NOISIER * np.sqrt(self.noise.min() / self.noise), 1)
-        urge = _URGE * np.linalg.norm(errors * (weights < 0.5))
-        return np.minimum(np.hypot(weights, urge), 1)
+    def _terms(self, state: Floats) -> Floats:
+        return np.append(1, (state - self.origin)[self._along])
 
     def novelty(self, state: Floats) -> float:
         """Return the share by which J may differ from that of the nearest cluster in use."""
@@ -211,7 +218,7 @@ class JacobianMap(Stored):
         misfit = moments[..., -1:] - moments[..., :-1] @ self.weights[..., None]
         # Where J has slopes it probably bends too, so there clusters may differ most.
         shares = (
-            _BEND * self.slope_shares @ spreads**2
+            _BEND * self.slope_shares @ spreads[self._along] ** 2
             + (_LOCAL if self._sloped else _LOCAL_WITHOUT_SLOPES) ** 2
         )
         priors = np.eye(shape[1]) / (self.powers[:, None, None] * shares)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from rq_learning.arrays import Floats, Indices
 from rq_learning.errors import InputError
 from rq_learning.learners.planning.backlash import PLAYS
+from rq_learning.learners.planning.basis import TwistBasis
 from rq_learning.learners.planning.options import PlanningSettings
 from rq_learning.learners.planning.scales import Scales
 
@@ -35,6 +36,12 @@ class Layout:
     widest_probe: Floats  # [travel]
     period: float  # [s]
     longest_latency: float  # [s]
+    basis: TwistBasis | None  # unless J is learned by the axes themselves
+
+    @property
+    def columns(self) -> int:
+        """The number of coordinates in which J is learned: a twist's, or else the axes."""
+        return 6 if self.basis else self.axes
 
     @property
     def axes(self) -> int:
@@ -109,6 +116,7 @@ def checked_layout(
         widest_probe=(settings.probe if positions else np.inf) / scales.action_unit,
         period=settings.period,
         longest_latency=max(LONGEST_LATENCY, settings.memory * settings.period),
+        basis=TwistBasis(settings.screws, positions, scales) if settings.screws else None,
     )
 
 

@@ -37,7 +37,9 @@ def _models() -> list[tuple[complex, complex, float, float]]:
 
 _TABLE = np.array(_models())
 COUNT, RESTING = len(_TABLE), 0
+LADDER = np.array([RESTING, *range(14, 27, 2)])  # from rest to the most agile wandering
 POLES = np.column_stack([np.zeros(COUNT), _TABLE[:, :2]])
+SWAYING = POLES[:, 1].imag != 0
 _DENSITIES, _TREMORS = _TABLE[:, 2:].real.T
 # The variances of (p, v, v̇) where nothing is known: hundreds of noise widths may pass in a second.
 VAGUE = np.repeat([[10.0], [1e5], [1e6]], COUNT, axis=1)

@@ -18,6 +18,7 @@ from rq_learning.learners.planning.window import Change, Frame
 # The variance, in the arm's own motion², that lets the target or the camera turn right round.
 _REVERSAL = 0.1
 _JUMP = 4.0  # how much larger the innovations are taken to be after a jump
+_PERSISTENCE = 10  # [frames] over which an error of J adds up, as the arm keeps its direction
 
 
 class Observer:
@@ -105,6 +106,8 @@ class Observer:
         predictor.advance(duration, own - held)
         steps = float(episode.unseen / episode.pace)
         leeway = move @ local.covariances @ move + _REVERSAL * (own @ own)
+        if layout.many_axes:
+            predictor.blur(_PERSISTENCE * (move @ local.covariances @ move))
         leeway += predictor.variances[0] * max(steps**3 - 1, 0)  # as the target strays unseen
         if episode.frames < 3 or not latency.found:
             leeway += 1

@@ -15,6 +15,14 @@ class PlanningSettings(Settings):
     positions: tuple[int, ...] | None = setting(
         None, "The observation index of each axis's position, in the actions' order (with goal)", 0
     )
+    screws: dict[int, tuple[float, ...]] | None = setting(
+        None, "Action index → its joint's screw in the camera's link, base first (with positions)"
+    )
+    orientations: tuple[int, ...] = setting(
+        (),
+        "The goal's indices that only a turn of the camera changes, not a shift (with screws)",
+        0,
+    )
     period: float = setting(0.1, "A step's length where none is given [s] (with goal)", 0.001, 10)
     probe: float = setting(
         0.04, "Farthest that a probe moves an axis, in its position's unit (with positions)", 1e-9

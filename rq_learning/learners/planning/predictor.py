@@ -14,7 +14,7 @@ from rq_learning.arrays import Floats, Indices
 from rq_learning.learners.planning import motion_models
 
 _DISCOUNT, _LONGEST_LEAD = 0.997, 64.0  # one innovation of eight standard deviations undoes a lead
-_RESTING_LEAD = 10.0  # over the resting model, with more than two features
+_FIRST_LEAD = _LONGEST_LEAD / 3
 _WINDOW_DISCOUNT, _FAILURE = 0.97, 32.0
 _VARIANCE_RATES = np.array([[0.03], [0.15]])
 _LEAST_VARIANCE = 1e-8  # [half ranges²] for sensors without noise
@@ -56,6 +56,11 @@ class Predictor(NamedTuple):
         """Go back to the losses of a target that is not yet known. `step` is in seconds."""
         self.losses[:], self.window_losses[:] = first_losses(step), 0
 
+    def rank(self, models: Indices, losses: Floats) -> None:
+        """Take some models' losses, by (feature, model), from elsewhere. The others trail."""
+        self.losses[:], self.window_losses[:] = _FIRST_LEAD, 0
+        self.losses[:, models] = np.minimum(losses, _FIRST_LEAD)
+
     def start(self, features: Floats) -> None:
         """Begin at a first reading."""
         self.means[:], self.means[0] = 0, features[:, None]
@@ -69,6 +74,10 @@ class Predictor(NamedTuple):
         self.means[0] += own_motion[:, None]
         half = np.einsum("ijm,jkfm->ikfm", forward, self.covariances)
         self.covariances[:] = np.einsum("ljm,ijfm->ilfm", forward, half) + noise[:, :, None]
+
+    def blur(self, variances: Floats) -> None:
+        """Allow for an error in the arm's own motion, so that it does not pass for the target's."""
+        self.covariances[0, 0] += (variances / self.variances[0])[:, None]
 
     def correct(self, features: Floats, duration: float, leeway: Floats, scored: bool) -> bool:
         """Take in a reading and return True, unless it is too far off to be of the target.
@@ -96,26 +105,12 @@ class Predictor(NamedTuple):
             squares += _FAILURE * astray
             losses = _DISCOUNT * self.losses + squares
             self.losses[:] = np.minimum(losses - losses.min(axis=1, keepdims=True), _LONGEST_LEAD)
-            if len(features) > 2:
-                self._offer_rest((weights * self.means[0]).sum(axis=1))
             self.window_losses[:] = _WINDOW_DISCOUNT * self.window_losses + squares
         capped = np.minimum(blended, _ASTRAY**2 * variances[0]) + _LEAST_VARIANCE
         variances += _VARIANCE_RATES * (capped - variances)
         # When the target comes to rest, the slow mean must not take long to follow.
         variances[0] = np.minimum(variances[0], 4 * variances[1])
         return True
-
-    def _offer_rest(self, estimates: Floats) -> None:
-        """Keep the resting model near the lead, and at the best estimate while it trails.
-
-        Many features come to rest together, so each needs only a part of the evidence.
-        """
-        resting = motion_models.RESTING
-        trailing = self.losses[:, resting] > _RESTING_LEAD
-        self.losses[trailing, resting] = _RESTING_LEAD
-        self.means[0, trailing, resting] = estimates[trailing]
-        self.means[1:, trailing, resting] = self.covariances[..., trailing, resting] = 0
-        self.covariances[0, 0, trailing, resting] = 1
 
     def forecast(self, durations: Floats) -> Floats:
         """Return the features that long after the newest frame if the arm had stopped there."""
@@ -128,5 +123,5 @@ class Predictor(NamedTuple):
 
 def first_losses(step: float) -> Floats:
     """Return each model's loss before anything is known: the agile filters lead."""
-    losses = np.minimum(2 * motion_models.agility_gaps(step), _LONGEST_LEAD / 3)
+    losses = np.minimum(2 * motion_models.agility_gaps(step), _FIRST_LEAD)
     return losses - losses.min()

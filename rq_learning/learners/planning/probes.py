@@ -11,9 +11,9 @@ from rq_learning.learners.planning.layout import Layout
 _FASTEST = 3.0  # [Hz], at ten or more steps a second
 # Shares of the top speed. More frames a second tell as much from gentler probes.
 _SPEED, _FIRST_SPEED, _LEAST_SPEED = 0.8, 0.6, 0.25
-# Many probes add up, so they begin at this share, and grow by this much a second.
-_FIRST_SHARE, _GROWTH = 0.3, 1.0
-_SWING = 0.04  # [half ranges] of the features
+_CHIRP, _CHIRP_SPEED = 4.0, 0.5  # [Hz] at which it begins, and its share of the top speed
+_CHIRP_WIDTH = 0.7  # of the widest probe, since a plan by a rough J adds to it
+_FIRST_SWING, _GROWTH, _SWING = 0.006, 0.02, 0.03  # [half ranges] of the features; growth a second
 _WAVER = 0.3  # of the frequencies
 _KNOWN, _UNKNOWN = 0.1, 0.3  # relative errors of J at which probes end, and are at full size
 
@@ -39,23 +39,36 @@ def sway(layout: Layout, time: float, step: float, first: bool) -> Floats:
     The `first` probes, before any effect has been seen, are the boldest.
     """
     slowed = max(step / 0.1, 1)
-    # Many frequencies would be too close to tell apart, so then pairs share one, in quadrature.
-    many = layout.many_axes
-    pair, second = np.divmod(np.arange(layout.axes), 1 + many)
-    frequencies = math.tau * _FASTEST / slowed * (1 - 0.75 * pair / (pair[-1] + 1))
-    least = _FIRST_SPEED if first or many else _LEAST_SPEED
+    frequencies = math.tau * _FASTEST / slowed * (1 - 0.75 * np.arange(layout.axes) / layout.axes)
+    least = _FIRST_SPEED if first else _LEAST_SPEED
     speeds = layout.top_speeds * min(max(_SPEED * step / 0.1, least), _SPEED)
     sizes = np.minimum(speeds * step / (2 * np.sin(frequencies * step / 2)), layout.widest_probe)
     # The pace wavers, since a steady wave looks the same one period later as it does in time.
     warped = time + _WAVER * slowed * (math.cos(time / slowed * 2) - 1) / 2
-    if many:
-        sizes *= min(_FIRST_SHARE + _GROWTH * time, 1)
-    return sizes * np.sin(np.maximum(warped * frequencies - second * math.pi / 2, 0))
+    return sizes * np.sin(np.maximum(warped * frequencies, 0))
 
 
-def softened(travel: Floats, jacobian: Floats, layout: Layout) -> Floats:
-    """Shrink the parts of a probe that swing the features far, since less would tell as much."""
-    turn, sizes, _ = np.linalg.svd(jacobian, full_matrices=False)
-    swings = sizes * layout.widest_probe.min() / _SWING
-    softer = travel - turn @ (travel @ turn * (1 - 1 / np.hypot(1, swings)))
-    return softer / max(np.abs(softer / layout.widest_probe).max(), 1)
+def chirp(layout: Layout, time: float, step: float, state: Floats, power: Floats) -> Floats:
+    """Return the travel of many axes' probes at a time [s], for steps of that length [s].
+
+    Travel x is expected to move the features by √(xᵀ·power·x). The probes fill the ellipsoid
+    that this swing and the axes' limits leave, so they are largest in the directions that show
+    least. They begin quick and small, which keeps a target near the edge in view, and slow to half
+    that pace, which lets them grow.
+    """
+    # Many frequencies would be too close to tell apart, so pairs share one, in quadrature.
+    pair, second = np.divmod(np.arange(layout.columns), 2)
+    frequencies = math.tau * min(_CHIRP, 0.3 / step) * (1 - pair / pair[-1] / 2)
+    middle, slowing = frequencies.mean(), math.exp(-time)
+    phases = frequencies * (time + 1 - slowing) / 2 - second * math.pi / 2
+    waves = middle / frequencies * np.sin(np.maximum(phases, 0))
+    if layout.basis:  # a wave for each coordinate, and none for a motion that leaves the tool still
+        left, _, right = np.linalg.svd(layout.basis.at(state), full_matrices=False)
+        waves = left @ right @ waves
+    swing = min(_FIRST_SWING + _GROWTH * time, _SWING)
+    widest = _CHIRP_SPEED * layout.top_speeds / (middle * (1 + slowing) / 2)
+    most = _CHIRP_WIDTH * layout.widest_probe
+    widest = np.minimum(widest, most)
+    sizes, turn = np.linalg.eigh(power / swing**2 + np.diag(widest**-2.0))
+    travel = turn @ (waves @ turn / np.sqrt(sizes))
+    return travel / max(np.abs(travel / most).max(), 1)

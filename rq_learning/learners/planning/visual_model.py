@@ -3,10 +3,12 @@
 import numpy as np
 
 from rq_learning.arrays import Floats, Indices
+from rq_learning.learners.planning.agility import Agility
 from rq_learning.learners.planning.change_detector import ChangeDetector
 from rq_learning.learners.planning.jacobian import RECENT, JacobianMap
 from rq_learning.learners.planning.latency import Latency
 from rq_learning.learners.planning.layout import Layout
+from rq_learning.learners.planning.motion_models import LADDER, SWAYING
 from rq_learning.learners.planning.options import PlanningSettings
 from rq_learning.learners.planning.predictor import Predictor, first_losses
 from rq_learning.learners.planning.stored import Stored
@@ -18,7 +20,8 @@ _MISFIT = 0.05  # this share of an effect counts as noise, so that no large move
 _INFORMATIVE = 0.3  # the least effect² over noise that is worth keeping
 _FOLLOWED = 0.9  # changes² over residuals², below which a feature's rows are left out
 _SURELY_AFTER = 5  # the newest fifth of the changes that show a change surely came after it
-_NOISY, _STEADIEST = 0.3, 0.1  # emphasis below which a feature is noisy, and the least that counts
+_NOISY = 0.3  # emphasis below which a feature is noisy
+_SPARE_ROWS = 4  # beyond those that fix J, before the changes tell how the target moves
 _STALE = 0.03  # [s] a latency that has moved this far spoils the clusters' statistics
 
 
@@ -29,18 +32,21 @@ class VisualModel(Stored):
     """
 
     stored = (
-        *("window", "latency", "jacobian", "detector"),
+        *("window", "latency", "jacobian", "detector", "agility"),
         *("count", "age", "fitted_latency", "restarts", "unsettled"),
     )
 
     def __init__(self, layout: Layout, settings: PlanningSettings) -> None:
         self.window, self.latency = Window(layout), Latency(layout.longest_latency, layout.timings)
+        self._layout, self.agility = layout, Agility(layout.features.size)
         self.jacobian = JacobianMap(layout, settings)
         self.detector = ChangeDetector(layout.features.size, layout.axes)
         self.count, self.age = 0, 0.0  # changes and seconds since learning last began
         self.fitted_latency = 0.0  # the one behind the clusters' statistics
         self.restarts = 0
-        self.unsettled = self._settling = 2 * layout.axes + 12  # changes until J is roughly known
+        self.unsettled = self._settling = (
+            2 * layout.columns + 12
+        )  # changes until J is roughly known
 
     @property
     def settled(self) -> bool:
@@ -64,45 +70,60 @@ class VisualModel(Stored):
             self.restart(kept // _SURELY_AFTER + 1)
         if not self.settled:
             # Under a wrong J, the errors say nothing about the target.
-            predictor.doubt_losses(duration)
+            if not self._layout.many_axes or self.count < self._layout.columns + _SPARE_ROWS:
+                predictor.doubt_losses(duration)
             predictor.variances[:] = np.minimum(predictor.variances, 4 * self.jacobian.noise)
-            self.steady_noisy_features(predictor, duration)
         if self.count == 1:
             self.jacobian.origin[:] = self.window.states[-1]
         if self.count <= RECENT or not self.latency.found:
-            models = predictor.leaders()
-            self._learn_latency(models, fresh=0)
+            # Many axes probe briefly, so what the first changes tell of the latency must last.
+            last = self._layout.many_axes and self.count >= RECENT
+            self._learn_latency(predictor, fresh=RECENT * last)
             self.fitted_latency = self.latency.mean
-            self.jacobian.set_recent(*self._rows(models))
+            self.jacobian.set_recent(*self._rows(self._models(predictor)))
             self.jacobian.fit(with_noise=True)
             return
         # From then on the work is spread over the frames of a block, so that none takes long.
         phase = self.count % _BLOCK
         if phase == 0:
-            self._learn_latency(predictor.leaders(), fresh=_BLOCK)
+            self._learn_latency(predictor, fresh=_BLOCK)
             if abs(self.latency.mean - self.fitted_latency) > max(duration / 2, _STALE):
                 self.restart(RECENT - _BLOCK)
         elif phase == 1:
-            self.jacobian.set_recent(*self._rows(predictor.leaders()))
+            self.jacobian.set_recent(*self._rows(self._models(predictor)))
         elif phase == 2:
             self._keep_oldest()
         else:
             self.jacobian.fit(with_noise=False)
 
-    def steady_noisy_features(self, predictor: Predictor, step: float) -> None:
-        """Filter a noisy feature slowly while J is rough. `step` is in seconds.
+    def _models(self, predictor: Predictor) -> Indices:
+        """Return the motion model by which each feature's changes are whitened."""
+        window, layout, readings = self.window, self._layout, self.window.readings()
+        joined, rank = window.joined[readings[1:]], min(layout.axes, layout.columns)
+        if not layout.many_axes or joined.sum() < rank + _SPARE_ROWS:
+            return predictor.leaders()
+        moves, states = window.pictured(readings, self.latency.seconds, self.latency.timing)
+        changes = window.changes(readings)
+        if self.settled:
+            # Fitted afresh, a target that is well followed would seem to rest, with a J of zero.
+            changes -= self.jacobian.regressors(moves, states) @ self.jacobian.weights.T
+            rank = 0
+        share = 1 if self.count <= RECENT else _BLOCK / RECENT
+        self.agility.judge(moves[joined], changes[joined], rank, window.pace(), share)
+        if self.count <= RECENT or not self.settled:
+            predictor.rank(LADDER, self.agility.losses)
+            return self.agility.models
+        # Under a wandering model, a periodic target that is well followed would bias J.
+        leaders = predictor.leaders()
+        return np.where(SWAYING[leaders], leaders, self.agility.models)
 
-        Its target moves by few noise widths, and an agile whitening would drown the probes.
-        """
-        for feature, emphasis in enumerate(self.jacobian.emphasis().tolist()):
-            if emphasis < _NOISY:
-                predictor.losses[feature] = first_losses(step / max(emphasis, _STEADIEST))
-                predictor.window_losses[feature] = 0
-
-    def _learn_latency(self, models: Indices, fresh: int) -> None:
+    def _learn_latency(self, predictor: Predictor, fresh: int) -> None:
         window, readings = self.window, self.window.readings()
-        # The feature that shows the arm's motion best decides the whitening.
-        whitener = window.whitener(readings, models[self.jacobian.powers.argmax()])
+        if self._layout.many_axes:  # some features are agile, even if the clearest is not
+            model = first_losses(window.pace()).argmin()
+        else:  # the feature that shows the arm's motion best decides the whitening
+            model = predictor.leaders()[self.jacobian.powers.argmax()]
+        whitener = window.whitener(readings, int(model))
         whitener = whitener[-3 * RECENT // 2 :]  # older changes have too little past for it
         # A few changes cannot tell the motors' timings apart.
         moves = window.moves(
@@ -134,7 +155,7 @@ class VisualModel(Stored):
         # Where the target's moves were misjudged, following them looks like a J of zero.
         # A noisy feature is hardly followed, and with a wrong J would never pass this test again.
         moved = ((effects + residuals) ** 2).sum(axis=0) > _FOLLOWED * squares.sum(axis=0)
-        weights *= moved | (jacobian.emphasis() < _NOISY)
+        weights *= moved | (self.agility.emphasis() < _NOISY)
         jacobian.weigh_recent(weights)
         # Rests and predictable motion teach nothing, and must not wash out what did.
         signal = (weights * effects**2)[:_BLOCK].mean()

@@ -41,14 +41,14 @@ class Frame(NamedTuple):
 
 
 class Window(Stored):
-    """Frames, oldest first. Travel and the features' path add up across episodes."""
+    """Frames, oldest first. Travel, in J's coordinates, and the features add up across episodes."""
 
     stored = ("times", "travel", "paths", "states", "seen", "joined")
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self.times = np.arange(-_FRAMES, 0.0)
-        self.travel = np.zeros((_FRAMES, len(layout.timings), layout.axes))
+        self.travel = np.zeros((_FRAMES, len(layout.timings), layout.columns))
         self.paths = np.zeros((_FRAMES, layout.features.size))
         self.states = np.zeros((_FRAMES, layout.bounds.shape[1]))
         self.seen, self.joined = np.zeros((2, _FRAMES), bool)
@@ -56,6 +56,8 @@ class Window(Stored):
     def add(self, frame: Frame) -> bool:
         """Append a frame, and return whether it adds a change."""
         duration, travel, state, seen, change = frame
+        if basis := self._layout.basis:
+            travel = travel @ basis.at(self._layout.moved(state, -np.ravel(travel) / 2))
         for name in self.stored:
             array = getattr(self, name)
             array[:-1] = array[1:]
@@ -73,6 +75,11 @@ class Window(Stored):
     def readings(self) -> Indices:
         """Return the frames of the last readings. There is a change between each and the next."""
         return np.flatnonzero(self.seen)[-_READINGS:]
+
+    def pace(self) -> float:
+        """Return the usual time [s] between the last frames."""
+        gaps = np.sort(np.diff(self.times[self.readings()]))
+        return float(gaps[gaps.size // 2])
 
     def whitener(self, readings: Indices, model: int) -> Floats:
         """Return the matrix that whitens the changes under a motion model.
@@ -103,5 +110,7 @@ class Window(Stored):
         """Return the travel behind each change, and the state with the axes half-way through it."""
         travel = interpolated(self.times[readings] - latency, self.times, self.travel[:, timing])
         starts, moves = readings[:-1], np.diff(travel, axis=0)
+        if self._layout.basis:  # J then depends on the features alone
+            return moves, (self.states[starts] + self.states[readings[1:]]) / 2
         offsets = travel[:-1] + moves / 2 - self.travel[starts, timing]
         return moves, self._layout.moved(self.states[starts], offsets)

@@ -8,7 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rq_learning import PlanningClusterQ
+import rq_learning
+from rq_learning import InputError, PlanningClusterQ
+from rq_learning.envs.arm_tracking import ArmTrackingEnv
 from rq_learning.experiments.bench.arm_runs import OURS, arm_run, arm_trace
 from rq_learning.learners.planning import backlash
 from rq_learning.tracking.task import TRACKING
@@ -16,18 +18,52 @@ from rq_learning.tracking.task import TRACKING
 HOBBY = {"robot": "pan-tilt", "servo_step": math.radians(0.3), "backlash": math.radians(0.5)}
 
 
-def test_six_joints_follow_a_marker_after_small_first_probes():
+def test_no_joint_strays_by_three_degrees_while_the_probes_last():
+    rig = {"robot": "xarm6", "motion": "still", "displacement": (0, 0, 0)}
+    joints = arm_trace(OURS, rig, 0, 2.5, {})["joints"]
+    assert 1 < np.degrees(np.abs(joints - ArmTrackingEnv(**rig).robot.start).max()) < 3
+
+
+def test_six_joints_follow_a_marker():
     trace = arm_trace(OURS, {"robot": "xarm6"}, 0, 7, {})
-    assert np.degrees(np.ptp(trace["joints"][:30], axis=0).max()) < 2 * 3
-    assert trace["error"][150:].mean() < 4
+    assert trace["error"][150:].mean() < 3.2
     assert np.degrees(trace["tilt"][150:].mean()) < 5
 
 
 def test_seven_joints_reach_a_marker_that_is_turned_and_tilted():
     trace = arm_trace(OURS, {"robot": "panda", "motion": "still"}, 3, 6, {})
     assert np.degrees(trace["rotation"][0]) > 50
-    assert trace["distance"][-15:].mean() < 0.003
-    assert np.degrees(trace["rotation"][-1]) < 2
+    assert trace["distance"][-15:].mean() < 0.0005
+    assert np.degrees(trace["rotation"][-1]) < 0.5
+
+
+def test_a_marker_near_the_edge_stays_in_view_with_or_without_the_kinematics():
+    for kinematics in (True, False):
+        rig = {"robot": "xarm6", "motion": "still", "kinematics": kinematics}
+        trace = arm_trace(OURS, rig, 18, 2, {})
+        assert not trace["lost"]
+        assert trace["error"][-1] < trace["error"][0] / 4
+
+
+def test_a_saved_policy_tracks_frozen_at_a_pose_far_from_where_it_learned(tmp_path):
+    env = ArmTrackingEnv(robot="xarm6")
+    learner = PlanningClusterQ(env, seed=0, period=env.task.period, **env.task.hints)
+    learner.learn(120).save(tmp_path / "arm.npz")
+    policy, state, errors = rq_learning.load(tmp_path / "arm.npz"), None, []
+    far = ArmTrackingEnv(robot="xarm6", start_positions=(1, 0.2, -1.5, 0.8, 0.9, 2.5))
+    observation = far.reset(seed=1)[0]
+    for _ in range(60):
+        action, state = policy.predict(observation, state)
+        observation, *_, info = far.step(action)
+        errors.append(info["error"])
+    assert np.mean(errors[15:]) < 4
+
+
+@pytest.mark.parametrize("screws", [{0: [1] * 6}, dict.fromkeys(range(6), (1, 2, 3))])
+def test_screws_that_do_not_fit_the_axes_are_refused(screws):
+    env = ArmTrackingEnv(robot="xarm6")
+    with pytest.raises(InputError, match="six numbers for each of actions 0 to 5"):
+        PlanningClusterQ(env, **env.task.hints | {"screws": screws})
 
 
 def test_a_joint_at_its_limit_hands_its_work_to_the_others():
