@@ -16,6 +16,7 @@ _WINDOW = 4  # [samples] over which moves are compared, so that encoder steps ma
 _KEPT = 0.999  # share of the evidence kept for each new sample
 _SURE_ENERGY = 0.002  # [rad²] of moves, about 0.03 rad of travel, before a direction is known
 _SURE_LEAD = 0.3  # share of that energy that one direction must explain beyond the other
+_OBEYED = 0.8  # share of it that the commands explain, in whichever direction
 
 
 class DriveModel:
@@ -30,6 +31,8 @@ class DriveModel:
         joints = len(limits)
         self.direction, self.gain = np.ones(joints), np.ones(joints)
         self.known = np.zeros(joints, dtype=bool)
+        # A steady sway follows the commands, yet fits a reversed motor half a period later too.
+        self.obeys = np.zeros(joints, dtype=bool)
         self.delay = np.zeros(joints, dtype=int)  # [samples]
         # Commanded travel since the reading last changed. A frozen reading hides that much.
         self.unanswered = np.zeros(joints)
@@ -56,7 +59,7 @@ class DriveModel:
 
     def forget(self) -> None:
         """Drop the fit, which a fault may have misled."""
-        for evidence in (self._cross, self._commanded, self._energy, self.known):
+        for evidence in (self._cross, self._commanded, self._energy, self.known, self.obeys):
             evidence[:] = 0
 
     def add(self, command: Floats, duration: float, position: Floats) -> list[Floats]:
@@ -128,5 +131,6 @@ class DriveModel:
         self.direction = np.where(lead < 0, -1.0, 1.0)
         self.delay = (self.direction * explained).argmax(axis=0)
         self.known = (self._energy > _SURE_ENERGY) & (np.abs(lead) > _SURE_LEAD * self._energy)
+        self.obeys = self.known | (np.abs(explained).max(axis=0) > _OBEYED * self._energy)
         fitted = np.abs(gains[self.delay, np.arange(len(scale))])
         self.gain = np.where(self.known, np.maximum(fitted, 1), 1)  # never trusted to be slow

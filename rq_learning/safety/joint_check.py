@@ -93,8 +93,8 @@ class JointCheck:
             self._excess + _SIDES * moved - explained, -_STALENESS * self.envelope
         )
         position = self._last[1]
-        self._unexplained_from = np.where(drive.known, position, self._unexplained_from)
-        self._unexplained_for = np.where(drive.known, 0, self._unexplained_for + SAMPLE_TIME)
+        self._unexplained_from = np.where(drive.obeys, position, self._unexplained_from)
+        self._unexplained_for = np.where(drive.obeys, 0, self._unexplained_for + SAMPLE_TIME)
         outside = (self._excess.max(axis=0) > TOLERANCE * limits.scale) | (
             np.abs(position - self._unexplained_from) > _UNEXPLAINED_TRAVEL * limits.scale
         )

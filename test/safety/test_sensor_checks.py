@@ -38,6 +38,13 @@ def test_a_sound_rig_is_never_stopped(seed):
     assert np.ptp(bench.poses, axis=0).max() > 0.02
 
 
+def test_a_steady_sway_is_no_outside_motion():
+    bench = Bench(0, flaws=Flaws(command_delay=0.05, lag=0.05))
+    bench.tracker.step = lambda *_: np.array([0.08 + 0.7 * math.sin(8.2 * bench.time), 0])
+    assert bench.run(12) is None
+    assert np.ptp(bench.poses, axis=0)[0] > 0.6
+
+
 def test_a_target_that_outruns_the_arm_is_no_fault():
     bench = Bench(0, Rig(half_view=1.0, target_speed=0.6), limits={"max_velocity": 0.3})
     assert bench.run(30) is None
