@@ -13,7 +13,8 @@ demo: $(VENV)/.standalone
 	$(RUN)rq-learning track --fast --seed 1 --picture results/demo.png
 
 test: $(VENV)/.standalone $(VENV)/.test $(VENV)/.dask
-	$(RUN)python -m pytest --numprocesses 2
+	$(RUN)python -m pytest -m "not alone" --numprocesses 2 --dist worksteal
+	$(RUN)python -m pytest -m alone test/nodes
 
 lint: $(VENV)/.standalone $(VENV)/.lint
 	$(RUN)ruff check .

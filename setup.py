@@ -37,7 +37,7 @@ setup(
         ],
         "bench": ["stable-baselines3>=2.4"],
         "dask": ["distributed>=2023.1"],
-        "test": ["hypothesis>=6.36", "pytest>=6.2,<9", "pytest-xdist>=2.5"],
+        "test": ["hypothesis>=6.36", "pytest>=6.2,<9", "pytest-xdist>=3.2"],
         "lint": [
             "import-linter~=2.18",
             "mypy~=2.5.0",

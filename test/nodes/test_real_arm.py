@@ -17,6 +17,7 @@ MANUAL = (Path(__file__).parents[2] / "docs/connect-your-arm.md").read_text(enco
 MANUAL_EXAMPLE = MANUAL.partition("`my_arm.yaml`:\n\n```yaml\n")[2].partition("```")[0]
 
 
+@pytest.mark.alone
 def test_two_arms_learn_side_by_side_through_both_interfaces(lab):
     with Lab(lab.folder) as other:
         arms = [lab.arm(seed=1), other.arm(kind="trajectory", seed=2)]
