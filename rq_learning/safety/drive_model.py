@@ -99,7 +99,9 @@ class DriveModel:
         late = SAMPLE_TIME * self.delay * self.known
         rising = command * self.direction > 0
         hidden = self.gain * np.maximum(np.sign(command) * self.unanswered, 0)
-        most = limits.stoppable_speed(np.where(rising, above, below) - hidden, late)
+        # A lagging drive still goes faster than its command while that slopes down.
+        coast = late * np.maximum(np.where(rising, self.speed, -self.speed), 0)
+        most = limits.stoppable_speed(np.where(rising, above, below) - hidden - coast, late)
         if not self.known.all():
             # It may go the other way. It creeps all the same, or its direction would never show.
             opposite = limits.stoppable_speed(np.where(rising, below, above) - hidden, late)

@@ -30,7 +30,8 @@ def test_the_arm_learns_in_lock_step_and_a_seed_repeats_the_run(lab):
     assert Image.open(lab.folder / "a.png").width > 400
 
     learned = rq_learning.load(lab.folder / "a.npz").num_timesteps
-    assert lab.track(*options[:-1], 20, "--policy", "a.npz", "--video", "a.gif").wait() == 0
+    resumed = ("--fast", "--seed", 0, "--steps", 20, "--policy", "a.npz", "--video", "a.gif")
+    assert lab.track(*resumed).wait() == 0
     assert rq_learning.load(lab.folder / "a.npz").num_timesteps == learned + 19
     assert Image.open(lab.folder / "a.gif").n_frames == 20
 

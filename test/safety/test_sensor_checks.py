@@ -45,6 +45,13 @@ def test_a_steady_sway_is_no_outside_motion():
     assert np.ptp(bench.poses, axis=0)[0] > 0.6
 
 
+def test_a_lagging_drive_with_backlash_stops_short_of_its_limit():
+    bench = Bench(0, flaws=Flaws(lag=0.2, acceleration=5, backlash=0.02))
+    bench.tracker.step = lambda *_: np.array([0, 0.87])
+    assert bench.run(6) is None
+    assert 0.005 < bench.limits.upper[1] - np.max(bench.poses, axis=0)[1] < 0.06
+
+
 def test_a_target_that_outruns_the_arm_is_no_fault():
     bench = Bench(0, Rig(half_view=1.0, target_speed=0.6), limits={"max_velocity": 0.3})
     assert bench.run(30) is None
