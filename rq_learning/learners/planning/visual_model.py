@@ -76,12 +76,7 @@ class VisualModel(Stored):
         if self.count == 1:
             self.jacobian.origin[:] = self.window.states[-1]
         if self.count <= RECENT or not self.latency.found:
-            # Many axes probe briefly, so what the first changes tell of the latency must last.
-            last = self._layout.many_axes and self.count >= RECENT
-            self._learn_latency(predictor, fresh=RECENT * last)
-            self.fitted_latency = self.latency.mean
-            self.jacobian.set_recent(*self._rows(self._models(predictor)))
-            self.jacobian.fit(with_noise=True)
+            self._learn_early(predictor)
             return
         # From then on the work is spread over the frames of a block, so that none takes long.
         phase = self.count % _BLOCK
@@ -95,6 +90,18 @@ class VisualModel(Stored):
             self._keep_oldest()
         else:
             self.jacobian.fit(with_noise=False)
+
+    def _learn_early(self, predictor: Predictor) -> None:
+        """Fit all changes afresh. Once many axes plan too, the latency and J take turns."""
+        many = self._layout.many_axes
+        in_turns = many and self.latency.found and self.count > 2 * self._layout.columns
+        if not in_turns or self.count % 2:
+            # Many axes probe briefly, so what the first changes tell of the latency must last.
+            self._learn_latency(predictor, fresh=RECENT * (many and self.count >= RECENT - 1))
+            self.fitted_latency = self.latency.mean
+        if not (in_turns and self.count % 2):
+            self.jacobian.set_recent(*self._rows(self._models(predictor)))
+            self.jacobian.fit(with_noise=True)
 
     def _models(self, predictor: Predictor) -> Indices:
         """Return the motion model by which each feature's changes are whitened."""
