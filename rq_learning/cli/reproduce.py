@@ -22,6 +22,9 @@ def reproduce(names: tuple[str, ...], sweep: Sweep, seeds: Sequence[int], quick:
       navigation         episodes until Q, RQ and CQ converge (Fig. 9)
       tracking           the arm at 5°, 10° and 15° a step (Fig. 10)
       departures         what happens without each departure from the paper
+      continuous         cq, rq and vqe in one unbroken run, as in track --fast
+      continuous-long    cq and rq after 20,000 steps of such a run
+      continuous-departures  such runs without each thing that a goal changes
 
     \b
     Reinforcement Learning Using Voronoi Space Division

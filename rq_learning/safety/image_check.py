@@ -92,6 +92,10 @@ class ImageCheck:
         self._swayed = 0.0
         self._effect.interrupt()
 
+    def skip_gap(self) -> None:
+        """Take no evidence from across the gap that begins now. Doubts and their tether stay."""
+        self._effect.interrupt()
+
     def add(self, error: Floats, position: Floats, duration: float, limits: Limits) -> None:
         """Take the features' error [half views], NaN if unseen, `duration` [s] after the last."""
         self._gap += duration

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rq_learning.arrays import Floats
+from rq_learning.learners.base import Learner
 from rq_learning.learners.controller import Controller
 from rq_learning.safety.drive_model import DriveModel
 from rq_learning.safety.fault import Fault
@@ -22,6 +23,7 @@ from rq_learning.tracking.settings import TrackerSettings
 from rq_learning.tracking.task import CONTROL_PERIOD, Task
 
 GENTLEST_SHARE = 0.35  # of the top speed, on the first step
+LOSS_REWARD = -0.5  # as for half of the largest move, away from the target
 _CORNERED = 0.15  # [rad] from a joint limit
 _NEAR_EDGE = 0.5  # of half the view
 _TROUBLE_TIME = 2.0  # [s] for which a controller must say that it cannot cope
@@ -123,6 +125,8 @@ class Tracker:
         self.drive.add(self.command, elapsed, joints)
         self._checkpoints.advance(elapsed, self.learning)
         seen = bool(np.isfinite(target).all())
+        if not seen and math.isfinite(duration):
+            self._note_loss(duration)
         self._lookout.update(seen, elapsed, lambda: self._new_search(joints))
         search = self._lookout.search
         if math.isinf(duration) or not (search is None or self._predicts_during(search)):
@@ -154,6 +158,23 @@ class Tracker:
         step = max(self.task.period, CONTROL_PERIOD)
         progress = (self._time_moving + step) / (step * (self._settings.gentle_steps + 1))
         return GENTLEST_SHARE + (1 - GENTLEST_SHARE) * min(1.0, progress) ** 3
+
+    def _note_loss(self, duration: float) -> None:
+        """Penalise a model-free learner's step that has let the target out by the image's edge.
+
+        Else it would learn there only from the steps that kept the target, and repeat the others.
+        """
+        last, learner = self._observation, self.controller
+        if not isinstance(learner, Learner) or learner.bridges_gaps or not self._near_edge(last):
+            return
+        # While it pushes the target out and the search brings it back, the image seems fixed.
+        self._image.skip_gap()
+        if self.learning and last is not None:
+            self.reward, told = LOSS_REWARD, self._told(last)
+            learner.observe(told, self.command, self.reward, told, True, duration=duration)
+
+    def _near_edge(self, observation: Floats | None) -> bool:
+        return observation is not None and math.hypot(*self.task.error(observation)) >= _NEAR_EDGE
 
     def _predicts_during(self, search: Search) -> bool:
         """Whether the controller follows the target through what may be a brief occlusion."""
@@ -198,9 +219,7 @@ class Tracker:
     def _heading(self) -> Floats | None:
         """Return the policy's way to where the target last was, if that was near the edge."""
         last = self._observation
-        if last is None or not math.hypot(*self.task.error(last)) >= _NEAR_EDGE:
-            return None
-        return self._way_to(last)
+        return self._way_to(last) if last is not None and self._near_edge(last) else None
 
     def _way_to(self, observation: Floats) -> Floats:
         return np.asarray(self.controller.predict(self._told(observation))[0], dtype=np.float64)

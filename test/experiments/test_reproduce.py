@@ -10,6 +10,7 @@ from rq_learning.cli.__main__ import main
 from rq_learning.experiments import region_paper, voronoi_paper
 from rq_learning.experiments.region_paper import (
     clusters,
+    continuous,
     departures,
     navigation,
     runs,
@@ -38,7 +39,7 @@ def results_of(name, folder):
     result = reproduce(name, "--quick", "--seeds", 1, "--jobs", 1, "--out", folder)
     assert result.exit_code == 0, result.output
     assert (folder / f"{name}.md").read_text(encoding="utf-8") in result.output
-    if name != "departures":
+    if name not in ("departures", "continuous"):
         assert imread(folder / f"{name}.png").std() > 0.05
     lines = [line[2:-2].split(" | ") for line in result.output.splitlines() if line[:1] == "|"]
     with (folder / f"{name}.csv").open(encoding="utf-8") as file:
@@ -64,6 +65,7 @@ def test_navigation_tells_a_quick_learner_from_a_slow_one(tmp_path, monkeypatch)
     assert float(quick["converged"]) <= 5 < float(slow["converged"])
     assert [line["Converged at episode"] for line in table[:2]] == ["never", quick["converged"]]
     assert [line["Paper's claim"] for line in table[:2]] == ["400", ""]
+    assert "Within 50" not in table[0]  # ten episodes cannot tell
 
 
 def test_tracking_reports_an_error_that_learning_lowers(tmp_path, monkeypatch):
@@ -85,6 +87,14 @@ def test_a_departure_changes_the_reported_results(tmp_path, monkeypatch):
     assert [line["Variant"] for line in table] == departures.DEPARTURES
     assert [line["Tracking error [mm]"] for line in table] == errors
     assert errors[0] != errors[1]
+
+
+def test_each_model_free_learner_keeps_the_target_in_an_unbroken_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(continuous, "QUICK_STEPS", 1200)
+    table, rows = results_of("continuous", tmp_path)
+    assert [line["Stopped by a check"] for line in table] == ["0 of 1"] * 3
+    assert max(float(row["frozen_mm"]) for row in rows) < 20
+    assert max(float(row["unseen_percent"]) for row in rows) < 10
 
 
 def test_every_variant_learns_something_of_its_own():

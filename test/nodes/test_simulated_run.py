@@ -80,7 +80,9 @@ def test_each_learner_learns_in_the_node_what_its_steps_teach(lab, algorithm):
     approach = -np.diff(np.hypot(log["dpx"], log["dpy"]))
     pairs = np.isfinite(approach)
     assert model.algorithm == algorithm
-    assert 0.7 * pairs.sum() <= model.num_timesteps <= pairs.sum()
+    # A step that lets the target out by the image's edge is a lesson too.
+    exits = (np.hypot(log["dpx"], log["dpy"])[:-1] >= 0.05) & ~pairs
+    assert 0.7 * pairs.sum() <= model.num_timesteps <= pairs.sum() + exits.sum()
     # Where a move brought the target nearer, the best action is now worth more than at first.
     blank = type(model)(Spaces(model.observation_space, model.action_space))
     gains = [model.value(each) - blank.value(each) for each in features[:-1][approach > 0.005]]

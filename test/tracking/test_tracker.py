@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 from tasks import TASK
 
+from rq_learning.learners.region.region_q import RegionQ
 from rq_learning.robot.axis import Axis
 from rq_learning.servos import UncalibratedServo
 from rq_learning.sim.rig import Rig
 from rq_learning.tracking.cadence import Cadence
 from rq_learning.tracking.settings import TrackerSettings
 from rq_learning.tracking.task import EVERY_FRAME, Task
-from rq_learning.tracking.tracker import Tracker
+from rq_learning.tracking.tracker import LOSS_REWARD, Tracker
 from rq_learning.vision.features import Feature
 
 
@@ -68,6 +69,18 @@ def test_it_learns_nothing_across_a_loss_a_gap_or_a_hold(tracker):
 def test_a_hidden_target_is_waited_for_and_one_that_left_is_followed(tracker, last_offset, pursues):
     tracker.step(features(last_offset), 0.1)
     assert np.sign(tracker.step(features(math.nan), 0.1)).tolist() == [pursues, 0]
+
+
+@pytest.mark.parametrize(
+    ("last_offset", "learning", "lessons"), [(0.09, True, 1), (0.01, True, 0), (0.09, False, 0)]
+)
+def test_a_model_free_learner_pays_once_for_a_target_that_left(last_offset, learning, lessons):
+    learner = RegionQ(TASK.spaces, seed=0, goal=TASK.goal)
+    tracker = Tracker(learner, TASK, TrackerSettings(learning=learning), False)
+    for offset in (last_offset, math.nan, math.nan):
+        tracker.step(features(offset), 0.1)
+    rewards_and_going_on = learner.saved()[1]["replay_steps"][:, -2:]
+    assert rewards_and_going_on.tolist() == [[LOSS_REWARD, 0]] * lessons
 
 
 @pytest.mark.parametrize("simulated", [True, False])

@@ -48,7 +48,7 @@ def convergence(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
     report.write_csv(sweep.folder / "navigation-steps.csv", curves)
     _draw([row for row in curves if row["task"] == PAPER_TASK], sweep.folder / "navigation.png")
     groups = report.grouped(rows, "task", "learner").values()
-    table = report.markdown_table([_summary(group) for group in groups])
+    table = report.markdown_table([_summary(group, quick) for group in groups])
     deadlines = dict.fromkeys(f"{run['deadline']} ({run['variant']})" for run in runs)
     return f'{table}\n\n"never" means not by episode {"; ".join(deadlines)}.'
 
@@ -62,15 +62,18 @@ def _arguments(task: Any, learner: Any, seed: Any, quick: bool) -> dict[str, Any
     }
 
 
-def _summary(rows: Sequence[report.Row]) -> report.Row:
+def _summary(rows: Sequence[report.Row], quick: bool) -> report.Row:
     task, learner = rows[0]["task"], rows[0]["learner"]
+    late = {
+        "Within 50": f"{sum(row['converged'] <= 50 for row in rows)} of {len(rows)}",
+        "Relapsed": sum(row["relapses"] > 0 for row in rows),
+    }
     return {
         "Task": task,
         "Learner": learner,
         "Paper's claim": CLAIMS.get(learner) if task == PAPER_TASK else None,
         "Converged at episode": report.spread([row["converged"] for row in rows], 0),
-        "Within 50": f"{sum(row['converged'] <= 50 for row in rows)} of {len(rows)}",
-        "Relapsed": sum(row["relapses"] > 0 for row in rows),
+        **({} if quick else late),  # a quick run ends too soon to tell
         "Vertices or cells": report.spread([row["vertices"] for row in rows], 0),
     }
 

@@ -63,7 +63,8 @@ def action_ranges(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
     }
     trails = {rig: results[rig, "ClusterQ", seeds[0]]["trail"] for rig in CLAIMS}
     _draw(groups, trails, marks, sweep.folder / "tracking.png")
-    return report.markdown_table([_summary(group) for group in groups.values()])
+    table = report.markdown_table([_summary(group) for group in groups.values()])
+    return f'{table}\n\n"never" means not by step {marks[-1]:,}.'
 
 
 def _is_good(score: report.Row) -> bool:

@@ -152,7 +152,9 @@ def _tabulate(name: str, rows: list[dict[str, Any]], sweep: Sweep) -> str:
                 "States": f"{np.median([row['states'] for row in group]):,.0f}"
                 if label != SCRIPTED
                 else None,
-                "First period": report.spread([row["rewards"][0] for row in group], 0),
+                "First period": report.spread([row["rewards"][0] for row in group], 0)
+                if label != SCRIPTED  # which runs for one period only
+                else None,
                 "Last period": report.spread([row["rewards"][-1] for row in group], 0),
             }
             for (dimensions, label, _), group in groups.items()

@@ -82,7 +82,7 @@ def control_tasks(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
     all_axes[0].set_ylabel("Score of the greedy policy")
     report.write_csv(sweep.folder / "voronoi-control.csv", rows)
     figures.save_figure(figure, sweep.folder / "voronoi-control.png")
-    return report.markdown_table(table)
+    return f'{report.markdown_table(table)}\n\n"never" means not within those steps.'
 
 
 def _score(model: VoronoiQ, env_id: str, env: gym.Env[Any, Any], episodes: int) -> float:

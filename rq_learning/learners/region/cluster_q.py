@@ -1,12 +1,15 @@
 """`ClusterQ`: CQ-learning, with triangles at the vertices of convex clusters."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rq_learning.arrays import Floats, Indices, NamedArrays
 from rq_learning.errors import InputError
+from rq_learning.learners.fovea import Fovea
 from rq_learning.learners.region.state_clustering import StateClusters
 from rq_learning.learners.region.triangles import blend, peak
 from rq_learning.learners.region.vertex_q import VertexQ, VertexSettings
@@ -22,10 +25,16 @@ STRAY_GAP = 0.1  # a state this far out joins a cluster without waiting for a pr
 class ClusterSettings(VertexSettings):
     """Options of `ClusterQ`. Distances are shares of the observations' range."""
 
+    with_goal: ClassVar[Mapping[str, Any]] = {**VertexSettings.with_goal, "pooled": 4}
+
     similarity: float = setting(0.5, "The least ξ of Eq. 17 that counts as similar", 1e-6, 1)
     margin: float = setting(0.02, "A cluster also holds the states this near it", 0, 1)
     span: float = setting(0.5, "Greatest distance between two vertices of a cluster", 0, 10)
     max_clusters: int = setting(32, "No cluster is generated or split beyond this many", 1, 256)
+    pooled: int = setting(1, "How many of the nearest clusters act together", 1, 16)
+    context: float = setting(
+        0.1, "What distances count along observations without a goal, if others have one", 1e-3, 1
+    )
     default_action: tuple[float, ...] | None = setting(
         None, "The action that probes a state; by default halfway up and down alternate axes"
     )
@@ -41,7 +50,7 @@ class ClusterQ(VertexQ[ClusterSettings]):
     def region_points(self) -> list[Floats]:
         """Return the vertices of each cluster."""
         hulls = self.clusters.hulls
-        return [self.low + self._span * hulls.vertices(cluster) for cluster in range(len(hulls))]
+        return [self._observations(hulls.vertices(cluster)) for cluster in range(len(hulls))]
 
     def region_of(self, observation: ArrayLike) -> int | None:
         """Return the cluster that acts at `observation`, or None while there is none."""
@@ -61,7 +70,11 @@ class ClusterQ(VertexQ[ClusterSettings]):
             settings.decay,
             settings.margin,
             settings.span,
+            settings.pooled,
         )
+
+    def _new_fovea(self) -> Fovea:
+        return Fovea(self.settings, self.low, self.high, self.settings.context)
 
     def _scaled_default_action(self) -> Floats:
         given, low, high = self.settings.default_action, self._action_low, self._action_high
@@ -78,8 +91,11 @@ class ClusterQ(VertexQ[ClusterSettings]):
 
     def _scaled_choice(self, state: Floats, rng: np.random.Generator | None) -> Floats:
         if rng is not None:
-            draw = rng.random()
-            if draw < PROBES_INSIDE or (draw < PROBES_OUTSIDE and self.clusters.gap(state) > 0):
+            # A probe spoils the error near a goal, and far from it may lose the target.
+            draw, share = rng.random(), self.settings.least_exploration if self.goal else 1
+            if draw < share * PROBES_INSIDE or (
+                draw < share * PROBES_OUTSIDE and self.clusters.gap(state) > 0
+            ):
                 return self._default_action
         return super()._scaled_choice(state, rng)
 

@@ -15,6 +15,8 @@ from rq_learning.settings import setting
 
 MAX_DIMENSIONS = 10  # each step reaches 2ᴺ vertices
 DEFAULT_CELLS = {1: 16, 2: 16, 3: 6, 4: 4, 5: 3}  # about 256 hyperboxes; 2 a side beyond
+# Along what has no goal, where others have one. A run drifts into cells that know nothing yet.
+CONTEXT_CELLS = 2
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class RegionQ(VertexQ[RegionSettings]):
 
     def region_points(self) -> list[Floats]:
         """Return the vertices of each visited hyperbox."""
-        return list(self.low + self._span * self.lattice.corners(self._visited_cells()))
+        return list(self._observations(self.lattice.corners(self._visited_cells())))
 
     def region_of(self, observation: ArrayLike) -> int | None:
         """Return the index into `region_points`, or None in a hyperbox that was never visited."""
@@ -50,7 +52,7 @@ class RegionQ(VertexQ[RegionSettings]):
             )
         cells = self.settings.cells
         shape = counts_per_dimension(
-            DEFAULT_CELLS.get(dimensions, 2) if cells is None else cells, dimensions, "cells"
+            self._default_cells() if cells is None else cells, dimensions, "cells"
         )
         vertices = math.prod(count + 1 for count in shape)
         if vertices * columns > MAX_VALUES:
@@ -62,11 +64,19 @@ class RegionQ(VertexQ[RegionSettings]):
         self.triangles = np.zeros((vertices, columns))
         self._visited: dict[int, int] = {}  # cell: its place in `region_points`
 
+    def _default_cells(self) -> list[int]:
+        usual = DEFAULT_CELLS.get(self.low.size, 2)
+        others = CONTEXT_CELLS if self.settings.goal else usual
+        return [usual if has_goal else others for has_goal in self._fovea.features]
+
     def _neighbours(self, states: Floats) -> tuple[Indices, Floats]:
         return self.lattice.neighbours(states)
 
     def _visit(self, state: Floats, action: Floats, reward: float) -> None:
         self._visited.setdefault(self.lattice.cell(state), len(self._visited))
+        if self._fovea.mirrors:  # that cell learns too, and only visited ones are saved
+            image = np.where(self._fovea.features, 1 - state, state)
+            self._visited.setdefault(self.lattice.cell(image), len(self._visited))
 
     def _visited_cells(self) -> Indices:
         return np.fromiter(self._visited, np.intp)

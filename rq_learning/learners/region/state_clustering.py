@@ -39,6 +39,7 @@ class StateClusters:
         decay: λ of Eq. 12, with a cluster's radius as the unit.
         margin: A cluster also holds the states this near it.
         span: The greatest distance between two vertices of a cluster.
+        pooled: How many of the nearest clusters give a state its neighbouring states.
     """
 
     def __init__(
@@ -49,8 +50,9 @@ class StateClusters:
         decay: float,
         margin: float,
         span: float,
+        pooled: int = 1,
     ) -> None:
-        self.hulls, self.values = hulls, values
+        self.hulls, self.values, self.pooled = hulls, values, pooled
         self.threshold, self.decay, self.margin, self.span = threshold, decay, margin, span
         self.rewards = np.zeros(hulls.capacity)
         self._tabulate()
@@ -66,15 +68,16 @@ class StateClusters:
         return self.hulls.gaps(states).argmin(axis=-1)
 
     def neighbours(self, states: Floats) -> tuple[Indices, Floats]:
-        """Return the acting cluster's vertices, and their squared distances in its radius.
+        """Return the nearest clusters' vertices, and their squared distances in the mean radius.
 
         Every cluster is padded to one length, with vertices that are infinitely far away.
         """
-        clusters = self.acting(states)
-        rows = self._rows[clusters]
+        clusters, flat = self._nearest(states), (*states.shape[:-1], -1)
+        rows = self._rows[clusters].reshape(flat)
         offsets = self.hulls.points[rows] - states[..., None, :]
-        squares = np.einsum("...k,...k->...", offsets, offsets) / self._squared_radii[clusters]
-        return rows, squares + self._padding[clusters]
+        unit = self._squared_radii[clusters].sum(axis=-2) / clusters.shape[-1]
+        squares = np.einsum("...k,...k->...", offsets, offsets) / unit
+        return rows, squares + self._padding[clusters].reshape(flat)
 
     def estimate(self, state: Floats) -> float:
         """Return the reward that the default action should earn at `state`."""
@@ -107,6 +110,11 @@ class StateClusters:
         self.rewards[used] = checked(arrays, "vertex_rewards", self.rewards[used].shape)
         self.values[used] = checked(arrays, "vertex_values", self.values[used].shape)
         self._tabulate()
+
+    def _nearest(self, states: Floats) -> Indices:
+        if self.pooled == 1 or not self.hulls:
+            return self.acting(states)[..., None]
+        return self.hulls.gaps(states).argsort(axis=-1)[..., : self.pooled]
 
     def _similar_cluster(self, state: Floats, reward: float, scale: float) -> int | None:
         """Return the nearest cluster of which every vertex foresaw the reward."""

@@ -1,8 +1,9 @@
 """Region-based Q-learning on any regions that have vertices: section 3 of the first paper."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,19 +11,22 @@ from numpy.typing import ArrayLike
 from rq_learning.arrays import Floats, Indices
 from rq_learning.learners.base import Learner
 from rq_learning.learners.controller import Step
+from rq_learning.learners.fovea import Fovea, GoalSettings
 from rq_learning.learners.region import triangles as model
 from rq_learning.learners.region.replay import Batch, Replay
 from rq_learning.learners.spaces import action_range
 from rq_learning.regions.effect import effect_shares
-from rq_learning.settings import Settings, setting
+from rq_learning.settings import setting
 
 STEPS_PER_FIT = 4
 INERTIA = 5.0  # steps' worth of weight that a triangle gives to staying as it is
 
 
 @dataclass(frozen=True)
-class VertexSettings(Settings):
+class VertexSettings(GoalSettings):
     """Options of `RegionQ` and `ClusterQ`."""
+
+    with_goal: ClassVar[Mapping[str, Any]] = {"noise": 0.4, "replay": 32, "least_height": 2.5}
 
     step_size: float = setting(0.5, "1 − α of Eq. 10", 0, 1)
     gamma: float = setting(0.2, "Discount for each step; raise it where rewards come late", 0, 1)
@@ -30,6 +34,9 @@ class VertexSettings(Settings):
     noise: float = setting(0.3, "Standard deviation of exploration, over half the range", 0, 10)
     replay: int = setting(16, "Stored steps that are fitted again for each new one", 0, 64)
     peak_range: float = setting(2.0, "How far out a peak may stand; 1 is the action's limit", 1, 10)
+    least_height: float = setting(
+        1.0, "The least Q_max in Eq. 14, in the rewards' root mean square", 1e-3, 100
+    )
     blend: bool = setting(
         True, "Blend the neighbours' triangles into one; false adds them up, as Eq. 13 does"
     )
@@ -60,7 +67,11 @@ class VertexQ(Learner[VertexSettingsT]):
         self._action_low, self._action_high = low, high
         self._action_centre, self._action_radius = (high + low) / 2, (high - low) / 2
         self._span = self.high - self.low
+        self._fovea = self._new_fovea()
         self._replay = Replay(self.low.size, low.size)
+
+    def _new_fovea(self) -> Fovea:
+        return Fovea(self.settings, self.low, self.high)
 
     def _choose(self, observation: Floats, memory: Floats, rng: np.random.Generator | None) -> Any:
         action = self._scaled_choice(self._scaled(observation), rng)
@@ -75,7 +86,8 @@ class VertexQ(Learner[VertexSettingsT]):
             best = model.best_peak(triangles, shares, self._least_height)
         if rng is None:
             return best
-        return _within(best, -1, 1) + rng.normal(0, self.settings.noise, best.size)
+        noise = self.settings.noise * self._fovea.exploration(self.low + self._span * state)
+        return _within(best, -1, 1) + rng.normal(0, noise, best.size)
 
     def _update(self, step: Step, memory: Floats) -> None:
         state, next_state = self._scaled(step.observation), self._scaled(step.next_observation)
@@ -84,7 +96,18 @@ class VertexQ(Learner[VertexSettingsT]):
         self._visit(state, action, step.reward)
         if self._replay.count % STEPS_PER_FIT == 0:
             older = STEPS_PER_FIT * self.settings.replay
-            self._fit(self._replay.batch(STEPS_PER_FIT, older, self.rng))
+            batch = self._replay.batch(STEPS_PER_FIT, older, self.rng)
+            self._fit(self._half_mirrored(batch) if self._fovea.mirrors else batch)
+
+    def _half_mirrored(self, batch: Batch) -> Batch:
+        """Swap half of the steps for their mirror images about the goal, at the cube's middle."""
+        chosen = self.rng.random((len(batch.rewards), 1)) < 0.5
+        flipped = chosen & self._fovea.features
+        return batch._replace(
+            states=np.where(flipped, 1 - batch.states, batch.states),
+            next_states=np.where(flipped, 1 - batch.next_states, batch.next_states),
+            actions=np.where(chosen, -batch.actions, batch.actions),
+        )
 
     def _fit(self, batch: Batch) -> None:
         """Steps 5 and 6 of the algorithm, for a batch of steps at once."""
@@ -138,10 +161,14 @@ class VertexQ(Learner[VertexSettingsT]):
 
     @property
     def _least_height(self) -> float:
-        return self._replay.reward_scale
+        return self.settings.least_height * self._replay.reward_scale
 
     def _scaled(self, observation: Floats) -> Floats:
-        return _within((observation - self.low) / self._span, 0, 1)
+        return _within((self._fovea.magnified(observation) - self.low) / self._span, 0, 1)
+
+    def _observations(self, states: Floats) -> Floats:
+        """Invert `_scaled` for rows."""
+        return self._fovea.observations(self.low + self._span * states)
 
 
 def _within(values: Floats, low: Floats | float, high: Floats | float) -> Floats:

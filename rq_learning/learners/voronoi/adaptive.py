@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,19 +18,30 @@ from rq_learning.regions.voronoi import VoronoiDivision
 DEFAULT_BUDGET = 256
 MAX_BUDGET = 2000  # all fit in the index's flat list, where moves are cheap
 # A batch grows with the number of fits to solve, which keeps the cost of a step flat.
-SMALLEST_BATCH = 256
 BATCH_PER_ELEMENT = 8
 CENTRE_MEMORY = 67, 0.5  # a centre follows the mean of its states, ever more slowly
 FIRST_SPLITS, SPLIT_RATE = 2, 0.15  # after t steps, 2 + 0.15 √t splits have fallen due
 # A merge must cost less than this share of the worst element's error. Freer merging coarsens the
 # states where all goes well, and a good policy then decays.
 MERGE_SHARE = 0.005
-DOUBT = 6.0  # [standard errors] advantages closer than this are tried about equally often
 NOISE_MEMORY = 30_000, 0.3  # steps, plus a share of all steps
 NOVELTY = 3.0  # [mean |reward|] bonus for a first visit, a standard deviation from the centre
 NOVELTY_EVENTS = 100  # that many events end the bonus
 LEAST_EXPLORATION = 0.1  # caps the weight of an action that the policy would hardly have taken
 LONGEST_HORIZON = 1000  # [steps]
+
+
+class _Pace(NamedTuple):
+    smallest_batch: int
+    doubt: float  # [standard errors] advantages closer than this are tried about equally often
+    stiffness: float  # of the advantages' slopes [samples]
+    split_evidence: float  # samples for each coefficient of theirs, before an element may split
+    reweighted: bool  # whether a step counts inversely to its action's chance
+
+
+_PATIENT = _Pace(256, 6.0, 30.0, 0.0, True)
+# Toward a goal each step tells at once, and random moves lose a target within seconds.
+_WITH_GOAL = _Pace(32, 1.0, 10.0, 50.0, False)
 
 
 @dataclasses.dataclass
@@ -47,6 +58,7 @@ class AdaptiveElements:
 
     def __init__(self, size: int, actions: int, settings: VoronoiSettings) -> None:
         self._settings, self._size, self._actions = settings, size, actions
+        self._pace = _WITH_GOAL if settings.goal else _PATIENT
         self._budget = settings.max_elements or DEFAULT_BUDGET
         most = min(MAX_BUDGET, MAX_VALUES // ((actions + 4) * size**2))
         if self._budget > most:
@@ -93,7 +105,7 @@ class AdaptiveElements:
             counts = self._learn(batch)
             means = self._values.point_moments(len(counts))[:, -1]
             self._division.move(means, 1 - self._values.kept(counts, CENTRE_MEMORY))
-            if self._totals.splits_due < FIRST_SPLITS + SPLIT_RATE * math.sqrt(self._totals.steps):
+            if self._split_is_due():
                 self._totals.splits_due += 1
                 self._merge_cheapest()
                 self._split_worst()
@@ -121,13 +133,20 @@ class AdaptiveElements:
         self._totals = _Totals(*arrays["totals"].tolist())
         self._prepare_batch()
 
+    def _split_is_due(self) -> bool:
+        steps, coefficients = self._totals.steps, len(self._division) * self._actions * self._size
+        allowed = FIRST_SPLITS + SPLIT_RATE * math.sqrt(steps)
+        return (
+            self._totals.splits_due < allowed and steps >= self._pace.split_evidence * coefficients
+        )
+
     def _prepare_batch(self) -> None:
         count = len(self._division)
-        self._batch_size = max(SMALLEST_BATCH, BATCH_PER_ELEMENT * count)
+        self._batch_size = max(self._pace.smallest_batch, BATCH_PER_ELEMENT * count)
         # The noise is that of all elements together: one that has met no reward has none of its
         # own, and would be sure of whatever it does.
         errors = np.sqrt(self._totals.noise / (self._values.evidence[:count] + 1))
-        self._temperatures = DOUBT * errors + 1e-100
+        self._temperatures = self._pace.doubt * errors + 1e-100
 
     def _learn(self, batch: Batch) -> Indices:
         """Fit V and A to the batch's λ-returns. Returns each element's number of steps."""
@@ -161,7 +180,12 @@ class AdaptiveElements:
         targets = returns + haste - values.values(elements, batch.points)
         errors = targets - advantages[np.arange(size), batch.actions]
         where = elements, batch.actions
-        values.correct_advantages(division, where, batch.points, errors, chances)
+        # Dividing by the chance of the action taken fits every action over the same states, so
+        # that what V gets wrong shifts all the planes alike. A few steps cannot bear its variance.
+        importance = 1 / chances if self._pace.reweighted else np.ones(size)
+        values.correct_advantages(
+            division, where, batch.points, errors, importance, self._pace.stiffness
+        )
         memory = min(totals.steps, NOISE_MEMORY[0] + NOISE_MEMORY[1] * totals.steps)
         totals.noise += (np.square(errors).mean() - totals.noise) * size / memory
         return counts

@@ -1,8 +1,11 @@
 """The options of `VoronoiQ`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 from rq_learning.errors import InputError
+from rq_learning.learners.fovea import GoalSettings
 from rq_learning.learners.q_learning import QSettings
 from rq_learning.settings import setting
 
@@ -10,8 +13,18 @@ MAX_FIXED_ELEMENTS = 1_000_000
 
 
 @dataclass(frozen=True)
-class VoronoiSettings(QSettings):
+class VoronoiSettings(QSettings, GoalSettings):
     """`step_size` and `shape` serve elements with a radius; the last two options, the others."""
+
+    # Four levels give slow moves too, where three give only rest and full speed.
+    with_goal: ClassVar[Mapping[str, Any]] = {
+        "gamma": 0.0,
+        "immediacy": 0.0,
+        "epsilon": 0.2,
+        "levels": 4,
+        "fovea": 0.5,
+        "least_exploration": 0.05,
+    }
 
     gamma: float = setting(0.985, "Discount for each step", 0, 1)
     radius: float | None = setting(

@@ -12,7 +12,6 @@ VALUE_MEMORY = 100, 0.02
 ADVANTAGE_MEMORY = 1000, 0.3
 # A slope resists change like this many samples a standard deviation away.
 VALUE_STIFFNESS = 3.0
-ADVANTAGE_STIFFNESS = 30.0
 ERROR_MEMORY = 25_000  # [steps]
 
 
@@ -76,15 +75,15 @@ class ElementValues:
         where: tuple[Indices, Indices],
         points: Floats,
         errors: Floats,
-        chances: Floats,
+        importance: Floats,
+        stiffness: float,
     ) -> None:
         """Fit A, for each step's element and action, to targets that it missed by `errors`.
 
-        Dividing by the chance of the action taken fits every action over the same states, so
-        that what V gets wrong shifts all the planes alike.
+        A slope resists change like `stiffness` samples a standard deviation away.
         """
-        stiffness = ADVANTAGE_STIFFNESS * division.variances
-        self.advantage.correct(where, points, errors, 1 / chances, division.centres, stiffness)
+        resistance = stiffness * division.variances
+        self.advantage.correct(where, points, errors, importance, division.centres, resistance)
 
     def point_moments(self, count: int) -> Floats:
         """Return the mean of point · pointᵀ in each element. Its last row is the mean point."""
