@@ -4,30 +4,33 @@ import itertools
 import math
 import os
 import random
+import select
 import signal
 import sys
 import tempfile
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from subprocess import PIPE, Popen
 
 import numpy as np
 import ros2_control
 from harness import Lab, wait_for_motion, wait_until
 from mock_arm import SHOULDER
-from std_msgs.msg import Float64MultiArray
 
 from rq_learning.experiments.report import spread
 
 GUARDS_AT_ONCE = 2
-FLOOD = """
+# It writes without end, or with the argument `ask` once for each line of input.
+WRITER = """
 import rclpy, rclpy.serialization, sys
 from std_msgs.msg import Float64MultiArray
 rclpy.init()
-publisher = rclpy.create_node("flood").create_publisher(Float64MultiArray, sys.argv[1], 1)
+publisher = rclpy.create_node("writer").create_publisher(Float64MultiArray, sys.argv[1], 1)
 message = rclpy.serialization.serialize_message(Float64MultiArray())
-while True:
+for _ in sys.stdin if "ask" in sys.argv else iter(int, 1):
     publisher.publish(message)
+    if "ask" in sys.argv:
+        print(publisher.get_subscription_count(), flush=True)
 """
 
 
@@ -88,10 +91,13 @@ def locked_port(folder, seeds):
         with Lab(tempfile.mkdtemp(dir=folder)) as lab:
             arm = ros2_control.RealControllers(lab, "velocity_controller")
             arm.spawn("arm_controller", "--inactive")
-            other = lab.probe.create_publisher(Float64MultiArray, "arm_controller/commands", 1)
+            writer = (sys.executable, "-c", WRITER, f"{lab.namespace}/arm_controller/commands")
+            other = lab.enter_context(Popen([*writer, "ask"], stdin=PIPE, stdout=PIPE, bufsize=0))
+            lab.callback(other.kill)
             guard, _ = lab.guard_alone([0.03, 0.0])
             wait_for_motion(arm)
-            flood = lab.start(sys.executable, "-c", FLOOD, other.topic_name).popen
+            wait_until(lambda other=other: _writes(other, 5) == b"1\n")
+            flood = lab.start(*writer).popen
             time.sleep(1.5)
             _freeze_inside_a_write(flood, other, random.Random(seed))
             assert arm.command.any(), guard.output
@@ -104,17 +110,19 @@ def locked_port(folder, seeds):
     print(f"stopped after {spread(times, 3)} s")
 
 
-def _freeze_inside_a_write(writer, other, rng):
+def _writes(writer, patience):
+    writer.stdin.write(b"\n")
+    return select.select([writer.stdout], [], [], patience)[0] and writer.stdout.readline()
+
+
+def _freeze_inside_a_write(flood, other, rng):
     """Freeze it until that blocks another writer, which shows that it holds the port's lock."""
-    for _ in range(5000):
-        writer.send_signal(signal.SIGSTOP)
+    for _ in range(2000):
+        flood.send_signal(signal.SIGSTOP)
         time.sleep(0.002)
-        write = threading.Thread(target=other.publish, args=[Float64MultiArray()])
-        write.start()
-        write.join(0.1)
-        if write.is_alive():
+        if not _writes(other, 0.15):
             return
-        writer.send_signal(signal.SIGCONT)
+        flood.send_signal(signal.SIGCONT)
         time.sleep(rng.uniform(0.001, 0.003))
     raise AssertionError("it was never caught with the lock")
 
