@@ -11,6 +11,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from subprocess import PIPE, Popen
+from unittest import mock
 
 import numpy as np
 import ros2_control
@@ -18,6 +19,7 @@ from harness import Lab, wait_for_motion, wait_until
 from mock_arm import SHOULDER
 
 from rq_learning.experiments.report import spread
+from rq_learning.graph.udp_only import keep_to_udp
 
 GUARDS_AT_ONCE = 2
 # It writes without end, or with the argument `ask` once for each line of input.
@@ -87,6 +89,9 @@ def _kills(lab, seeds, victims):
 def locked_port(folder, seeds):
     """Kill the guard together with a process that is writing to the controller's shared memory."""
     times = []
+    with mock.patch.dict(os.environ):  # the lock must not blind the observer
+        keep_to_udp()
+        first = Lab(folder)  # its participant serves the later ones
     for seed in seeds:
         with Lab(tempfile.mkdtemp(dir=folder)) as lab:
             arm = ros2_control.RealControllers(lab, "velocity_controller")
@@ -99,14 +104,14 @@ def locked_port(folder, seeds):
             wait_until(lambda other=other: _writes(other, 5) == b"1\n")
             flood = lab.start(*writer).popen
             time.sleep(1.5)
-            _freeze_inside_a_write(flood, other, random.Random(seed))
-            assert arm.command.any(), guard.output
+            _freeze_inside_a_write(flood, other, arm, random.Random(seed))
             started = time.monotonic()
             flood.kill()
             guard.popen.kill()
             time.sleep(1.5)
             times.append(arm.stop_time(started))
             print(f"seed {seed}: {times[-1]:.3f} s")
+    first.close()
     print(f"stopped after {spread(times, 3)} s")
 
 
@@ -115,14 +120,19 @@ def _writes(writer, patience):
     return select.select([writer.stdout], [], [], patience)[0] and writer.stdout.readline()
 
 
-def _freeze_inside_a_write(flood, other, rng):
+def _freeze_inside_a_write(flood, other, arm, rng):
     """Freeze it until that blocks another writer, which shows that it holds the port's lock."""
     for _ in range(2000):
         flood.send_signal(signal.SIGSTOP)
         time.sleep(0.002)
-        if not _writes(other, 0.15):
+        blocked = not _writes(other, 0.1)
+        if blocked and arm.command.any():
             return
         flood.send_signal(signal.SIGCONT)
+        if blocked:
+            print("the lock alone had stopped the arm")
+            assert select.select([other.stdout], [], [], 5)[0]
+            other.stdout.readline()
         time.sleep(rng.uniform(0.001, 0.003))
     raise AssertionError("it was never caught with the lock")
 
