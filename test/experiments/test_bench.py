@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from rq_learning.cli.__main__ import main
 from rq_learning.cli.bench import bench
 from rq_learning.experiments.bench import accuracy, gymnasium_tasks, race
+from rq_learning.experiments.bench.arms import kept_spread
 from rq_learning.experiments.bench.bump import bump_run
 from rq_learning.experiments.bench.contenders import OURS, Contender
 from rq_learning.experiments.bench.rigs import RANDOM, rig_options
@@ -30,6 +31,12 @@ class StandStill:
 def test_steps_after_a_loss_count_as_100_mm():
     env = gym.make(TRACKING, target_speed=1.0)
     assert tracking_score(StandStill(), env, episodes=3) == (pytest.approx(100), 3)
+
+
+def test_an_arms_cell_counts_its_lost_runs_beside_the_others_spread():
+    kept, lost = {"error": 2.0, "lost": False}, {"error": math.inf, "lost": True}
+    assert kept_spread([kept, lost], "error", 1) == "2.0, 1 lost"
+    assert kept_spread([lost, lost], "error", 1) == "2 lost"
 
 
 def test_a_still_target_scores_its_distance():

@@ -67,20 +67,21 @@ def arms(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
             name: _runs(sweep, name, rig, seeds, 2 if quick else SECONDS, each)
             for name, each in settings.items()
         }
-        errors = {name: _column(each, "error") for name, each in runs.items()}
         for name, each in runs.items():
             rows += [{"rig": label, **run, **settings[name]} for run in each]
-            with np.errstate(invalid="ignore"):
-                ratio = errors[OURS] / errors[name]
+            ratios = [
+                {"ratio": ours["error"] / its["error"], "lost": ours["lost"] or its["lost"]}
+                for ours, its in zip(runs[OURS], each, strict=True)
+            ]
             table.append(
                 {
                     "Arm": label,
                     "Controller": name,
-                    "Error [px]": _spread(each, "error", 2),
-                    "Ours over it": "" if name == OURS else report.spread(ratio, 2),
-                    "Tilt [°]": _spread(each, "tilt", 1),
+                    "Error [px]": kept_spread(each, "error", 2),
+                    "Ours over it": "" if name == OURS else kept_spread(ratios, "ratio", 2),
+                    "Tilt [°]": kept_spread(each, "tilt", 1),
                     "Lost": sum(run["lost"] for run in each),
-                    "Step, 99% [ms]": _spread(each, "step_ms", 1),
+                    "Step, 99% [ms]": kept_spread(each, "step_ms", 1),
                 }
             )
     report.write_csv(sweep.folder / "arms.csv", rows)
@@ -117,10 +118,10 @@ def still(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
                 "Within 0.5 mm and 0.3° at 5 s": sum(
                     run["mm"] <= ARRIVED[0] and run["degrees"] <= ARRIVED[1] for run in group
                 ),
-                "At 5 s [mm]": _spread(group, "mm", 2),
-                "At 5 s [°]": _spread(group, "degrees", 2),
-                "At 7 s [mm]": _spread(group, "last_mm", 2),
-                "At 7 s [°]": _spread(group, "last_degrees", 2),
+                "At 5 s [mm]": kept_spread(group, "mm", 2),
+                "At 5 s [°]": kept_spread(group, "degrees", 2),
+                "At 7 s [mm]": kept_spread(group, "last_mm", 2),
+                "At 7 s [°]": kept_spread(group, "last_degrees", 2),
             }
             for (name,), group in report.grouped(rows, "name").items()
         ]
@@ -151,8 +152,8 @@ def pan_tilt(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
         table.append(
             {
                 "Pan-tilt head": motion,
-                "Aim [°]": _spread(runs, "aim", 2),
-                "Joints' motion [°]": _spread(runs, "motion", 1),
+                "Aim [°]": kept_spread(runs, "aim", 2),
+                "Joints' motion [°]": kept_spread(runs, "motion", 1),
                 "Lost": sum(run["lost"] for run in runs),
             }
         )
@@ -167,11 +168,9 @@ def _runs(
     return sweep.map(arm_run, [{**shared, "seed": seed} for seed in seeds], name)
 
 
-def _column(runs: Sequence[report.Row], key: str) -> np.ndarray:
-    return np.array([run[key] for run in runs])
-
-
-def _spread(runs: Sequence[report.Row], key: str, decimals: int) -> str:
-    """Return the spread over the runs that kept the marker."""
-    kept = [run for run in runs if key in run and not run["lost"]]
-    return report.spread(_column(kept, key), decimals) if kept else ""
+def kept_spread(runs: Sequence[report.Row], key: str, decimals: int) -> str:
+    """Return the spread over the runs that kept the marker, and how many lost it."""
+    kept = [run[key] for run in runs if key in run and not run["lost"]]
+    lost = sum(run["lost"] for run in runs if key in run)
+    parts = [report.spread(kept, decimals) if kept else "", f"{lost} lost" if lost else ""]
+    return ", ".join(filter(None, parts))
