@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 from setuptools import find_packages, setup
 
 NAME = "rq_learning"
-NODES = ["simulator", "feature_extractor", "learner", "guard", "view_frame"]
+NODES = ["simulator", "feature_extractor", "learner", "guard", "view_frame", "reporter"]
 MESSAGES = ["diagnostic", "sensor", "trajectory", "visualization"]
 
 # The rest is in pyproject.toml. What stands here is what colcon reads.

@@ -69,7 +69,14 @@ def _start(context: LaunchContext) -> list[Any]:
         )
         for node in graph.nodes
     ]
-    return nodes + _viewers(graph, flag("rviz"))
+    reporter = Node(
+        package="rq_learning",
+        executable="reporter",
+        namespace=graph.namespace,
+        additional_env=node_environment(),
+        output="screen",
+    )
+    return [*nodes, reporter, *_viewers(graph, flag("rviz"))]
 
 
 def _end_all(event: Any, context: LaunchContext) -> Any:
@@ -93,6 +100,8 @@ def _viewers(graph: Graph, rviz: bool) -> list[Any]:
         from rq_learning.graph.rviz_view import view_of  # it loads PyBullet
 
         wanted["rviz2"] = {"arguments": ["-d", view_of(simulator)]}
+    if rviz:  # without a graphics card it takes a whole core, which the control loop needs more
+        wanted["rviz2"] |= {"prefix": "nice", "exec_name": "rviz2"}
     # A simulated arm's transforms must not mix with a real one's.
     remappings = [("/tf", "tf"), ("/tf_static", "tf_static")] if graph.values["simulated"] else []
     installed, helpers = get_packages_with_prefixes(), []

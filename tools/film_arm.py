@@ -7,7 +7,7 @@ import cv2
 import gymnasium as gym
 
 import rq_learning
-from rq_learning.runs.video import write_gif
+from rq_learning.runs.video_file import write_gif
 
 SEED, STEPS, EVERY = 1000, 300, 3
 

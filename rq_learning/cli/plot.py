@@ -1,12 +1,20 @@
 """`rq-learning plot`: draw a saved policy or a run's log."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from rq_learning.cli import options
 from rq_learning.errors import InputError
+from rq_learning.graph import topics
+from rq_learning.graph.parameter_file import read_parameters
+from rq_learning.learners.base import Learner
 from rq_learning.learners.catalogue import load
+from rq_learning.settings import field_types
+from rq_learning.sim.spatial.settings import SpatialRig
+from rq_learning.tracking.policy_task import task_of
+from rq_learning.tracking.task import Task
 
 _ARCHIVE_START = b"PK"
 
@@ -22,7 +30,7 @@ _ARCHIVE_START = b"PK"
     "--axes",
     type=(int, int),
     metavar="ACROSS UP",
-    help="The observation dimensions along which to draw a policy: 0 1 unless given.",
+    help="Draw a slice of the policy along these observation dimensions.",
 )
 @click.option(
     "--at",
@@ -31,8 +39,15 @@ _ARCHIVE_START = b"PK"
     metavar="DIMENSION VALUE",
     help="Hold another dimension at this value, not at the median of the regions. Repeatable.",
 )
+@click.option("--robot", help="A tracking policy's arm: a simulated one's name, or a URDF.")
+@click.option("--params", type=options.FILE, help="The parameter file of its simulated run.")
 def plot(
-    file: Path, out: Path | None, axes: tuple[int, int] | None, at: tuple[tuple[int, float], ...]
+    file: Path,
+    out: Path | None,
+    axes: tuple[int, int] | None,
+    at: tuple[tuple[int, float], ...],
+    robot: str | None,
+    params: Path | None,
 ) -> None:
     """Draw a saved policy's regions, values and actions, or a run's log."""
     from rq_learning.runs.plots.log import plot_log  # matplotlib is slow to load
@@ -46,10 +61,33 @@ def plot(
         is_policy = opened.read(2) == _ARCHIVE_START or file.suffix == ".npz"
     if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise InputError(f"{file} is a workbook; save it as CSV")
+    if (axes or at) and (robot or params):
+        raise InputError("--axes and --at draw a slice, which needs no --robot or --params")
     if is_policy:
-        plot_policy(load(file), picture, axes, dict(at))
-    elif axes or at:
-        raise InputError(f"--axes and --at are for a policy file, and {file} is not one")
+        model = load(file)
+        if (task := task_of(model)) is not None and not (axes or at):
+            _plot_tracking(model, task, picture, robot, params)
+        elif robot or params:
+            raise InputError(f"--robot and --params are for a tracking policy, not for {file}")
+        else:
+            plot_policy(model, picture, axes, dict(at))
+    elif axes or at or robot or params:
+        raise InputError(f"--axes, --at, --robot and --params are for a policy file, not {file}")
     else:
         plot_log(file, picture)
     click.echo(f"Wrote {picture}")
+
+
+def _plot_tracking(
+    model: Learner[Any], task: Task, picture: Path, robot: str | None, params: Path | None
+) -> None:
+    from rq_learning.runs.plots.figures import save_figure
+    from rq_learning.runs.plots.tracking_policy import tracking_figure
+    from rq_learning.runs.view.of_policy import geometry_of_policy
+
+    values = read_parameters(params, "/", True) if params else {}
+    values |= {"robot": robot} if robot else {}
+    options = {name: value for name, value in values.items() if name in field_types(SpatialRig)}
+    rig = SpatialRig.from_mapping(options) if robot or params else None
+    geometry = geometry_of_policy(model, task, rig, topics.OPTICAL_FRAME)
+    save_figure(tracking_figure(model, task, geometry), picture)

@@ -15,10 +15,17 @@ from tqdm import tqdm
 
 from rq_learning.cli import options
 from rq_learning.errors import InputError
-from rq_learning.graph.parameters import CONTROLLERS, SimulatorSettings
+from rq_learning.graph.parameters import (
+    CONTROLLERS,
+    GuardSettings,
+    LearnerSettings,
+    SimulatorSettings,
+)
 from rq_learning.graph.plan import PARTS, Graph, plan_graph
 from rq_learning.runs.run_log import Row, RunLog
 from rq_learning.sim.spatial.settings import ROBOTS
+from rq_learning.tracking.goals import with_known_goals
+from rq_learning.tracking.tracker import Tracker
 
 FAST_STEPS = 1000
 _RECENT_STEPS = 20
@@ -75,11 +82,12 @@ def track(
     options.check_outputs(video, picture, log, keep=[graph.values.get("policy"), run["params"]])
     if importlib.util.find_spec("rclpy") is None:
         raise InputError('track needs ROS 2: source yours, or pip install ".[standalone]"')
+    understudy = _tracker_at_start(graph) if video else None  # before the run saves its policy
     with tempfile.TemporaryDirectory() as scratch:
         log = log or (Path(scratch) / "run.csv" if picture or video else Path(os.devnull))
         clean, logged = _run(graph, steps or math.inf, log, record, gui)
         if logged:
-            _draw(graph, log, picture, video)
+            _draw(graph, log, picture, video, understudy)
     sys.exit(0 if clean else 1)
 
 
@@ -126,14 +134,25 @@ def _run(
     return clean, log.steps > 1
 
 
-def _draw(graph: Graph, log: Path, picture: Path | None, video: Path | None) -> None:
+def _tracker_at_start(graph: Graph) -> Tracker:
+    """Return a twin of the learner node's tracker, for the simulated SCARA."""
+    settings = graph.settings(LearnerSettings)
+    store = settings.policy_store()
+    task = settings.task(graph.settings(GuardSettings).scara_limits().axes, store.any_pace)
+    controller = store.start(task)
+    return Tracker(controller, with_known_goals(task, controller, settings.goal), settings, True)
+
+
+def _draw(
+    graph: Graph, log: Path, picture: Path | None, video: Path | None, understudy: Tracker | None
+) -> None:
     if picture is not None:
         from rq_learning.runs.plots.log import plot_log
 
         plot_log(log, picture)
         click.echo(f"Wrote {picture}")
-    if video is not None:
+    if video is not None and understudy is not None:
         from rq_learning.runs.video import write_video
 
-        write_video(log, graph.settings(SimulatorSettings), video)
+        write_video(log, graph.settings(SimulatorSettings), understudy, video)
         click.echo(f"Wrote {video}")

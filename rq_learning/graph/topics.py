@@ -19,6 +19,7 @@ HEARTBEATS = "tracking/heartbeats"
 FAULTS = "tracking/faults"
 DEBUG_IMAGE = "tracking/debug_image"
 POLICY_MARKERS = "tracking/markers"
+PANEL = "tracking/panel"
 
 CLOCK = "clock"
 GROUND_TRUTH = "simulator/ground_truth"

@@ -12,7 +12,6 @@ from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64MultiArray, String
-from visualization_msgs.msg import MarkerArray
 
 from rq_learning.arrays import Floats
 from rq_learning.errors import InputError
@@ -20,20 +19,18 @@ from rq_learning.graph import topics
 from rq_learning.graph.parameters import LearnerSettings
 from rq_learning.nodes import messages
 from rq_learning.nodes.base import LATCHED, GraphNode
-from rq_learning.nodes.policy_markers import ActionField, is_flat, policy_markers
+from rq_learning.nodes.painter_link import PainterLink
 from rq_learning.nodes.policy_services import PolicyServices
 from rq_learning.nodes.process import run
-from rq_learning.robot.urdf import link_parents
 from rq_learning.safety.fault import Fault
 from rq_learning.safety.workspace import Workspace
 from rq_learning.tracking.cadence import Cadence
-from rq_learning.tracking.goals import RecentViews, told_to, with_known_goals
+from rq_learning.tracking.goals import RecentViews, with_known_goals
 from rq_learning.tracking.sensor_clock import SensorClock
 from rq_learning.tracking.task import Task
 from rq_learning.tracking.tracker import Tracker
 
 _SILENCE = 0.5  # [s] after which the guard, or the features, count as gone
-_MARKER_PERIOD = 0.5  # [s]
 _ERROR_SMOOTHING = 0.02  # share of each new step in the reported error
 
 
@@ -55,15 +52,14 @@ class LearnerNode(GraphNode[LearnerSettings]):
         self._has_goals = self._described = False
         self._unanswered: JointState | None = None
         self._guard_state: str | None = None
-        self._last_beat = self._last_features = self._last_markers = -math.inf
-        self._error, self._field = math.nan, ActionField()
+        self._last_beat = self._last_features = -math.inf
+        self._error = math.nan
         self._commands = self.create_publisher(JointState, topics.JOINT_VELOCITIES, self.logged_qos)
-        self._markers = self.create_publisher(MarkerArray, topics.POLICY_MARKERS, 1)
+        self._painter = PainterLink(self, self.settings)
         self._on_target = self.create_publisher(Bool, topics.ON_TARGET, 10)
         self._task = self.create_publisher(String, topics.TASK, LATCHED)
         self._faults = self.create_publisher(DiagnosticStatus, topics.FAULTS, 1)
         self.create_subscription(DiagnosticStatus, topics.FAULTS, self._on_fault, 10)
-        self._marker_frame = topics.view_frame(self.get_namespace())
         description = self.settings.description_topic
         self.create_subscription(String, description, self._on_description, LATCHED)
         self.create_subscription(JointState, topics.FEATURES, self._on_features, self.qos)
@@ -97,6 +93,7 @@ class LearnerNode(GraphNode[LearnerSettings]):
             self._tracker.unlearn_suspect_steps()
         if self._store.unsaved:
             self.get_logger().info(f"Saved the policy to {self._store.save().result()}")
+        self._painter.close()
 
     def _on_limits(self, message: Float64MultiArray) -> None:
         task = self.settings.task(messages.limits_from(message).axes, self._store.any_pace)
@@ -126,10 +123,7 @@ class LearnerNode(GraphNode[LearnerSettings]):
         self._answer_lock_step()
 
     def _describe(self, urdf: str) -> None:
-        joints, links = self.settings.joints, link_parents(urdf)
-        moved = [link for link, (joint, _) in links.items() if joint == joints[-1]]
-        found = [topics.OPTICAL_FRAME] if topics.OPTICAL_FRAME in links else moved
-        self._marker_frame = found[0] if found else self._marker_frame
+        joints, self._painter.urdf = self.settings.joints, urdf
         if self.settings.uses_screws:
             self._screws = self.settings.screws(urdf)
         if self.settings.limits_tool(joints):
@@ -197,18 +191,8 @@ class LearnerNode(GraphNode[LearnerSettings]):
         self.note_work(now)
         self._on_target.publish(Bool(data=tracker.on_target))
         self._note_error(tracker.task.distance(features))
-        if self._markers.get_subscription_count():
-            self._draw(tracker.task, told_to(tracker.controller, tracker.task, features), now)
-
-    def _draw(self, task: Task, features: Floats, now: float) -> None:
-        model, depth = self._store.model, self.settings.marker_depth
-        if model is not None and is_flat(task):
-            self._field.renew_some(model, features, task)
-        if now - self._last_markers > _MARKER_PERIOD:
-            self._last_markers, frame = now, self.settings.marker_frame or self._marker_frame
-            self._markers.publish(
-                policy_markers(model, features, self.status(), task, frame, depth, self._field)
-            )
+        heading = f"{self._store.algorithm}: {tracker.state}"
+        self._painter.note(tracker.task, seen_at, features, self._store.model, heading)
 
     def _publish(self, stamp: Time, velocities: Floats) -> None:
         self._commands.publish(

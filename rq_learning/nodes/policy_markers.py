@@ -1,115 +1,82 @@
-"""What the learner has learned, drawn over the image plane at the arm's current pose."""
+"""A `Sketch` as rviz markers."""
 
-import itertools
-import time
-from collections.abc import Mapping
-from typing import Any
-
-import cv2
 import numpy as np
+from matplotlib.colors import to_rgba
 from visualization_msgs.msg import Marker, MarkerArray
 
 from rq_learning.arrays import Floats
-from rq_learning.learners.base import Learner
-from rq_learning.nodes.markers import Colour, marker
-from rq_learning.tracking.task import Task
+from rq_learning.nodes.markers import marker, painted
+from rq_learning.runs.view import sketch as looks
+from rq_learning.runs.view.geometry import Geometry
+from rq_learning.runs.view.sketch import Regions, Sketch, arrow_strokes, segments
 
-_PLANE = [0, 1]  # the image's two axes, where the centre is kept
-_FIELD_SIDE = 7  # arrows
-_RENEWING_TIME = 0.0005  # [s] of each step
-_MAX_REGIONS = 16
-_NEARBY = 0.1  # share of each joint's range within which a region counts as being at this pose
-_BLUE, _ORANGE = (0.3, 0.6, 1.0, 0.8), (1.0, 0.6, 0.0, 1.0)
-_GREEN, _WHITE = (0.2, 0.9, 0.5, 1.0), (1.0, 1.0, 1.0, 1.0)
+_LINE = 0.025  # [half views]
+_LAYER = 0.0001  # [m] between regions, so that those in one plane do not flicker
+_TEXT_HEIGHT, _TEXT_GAP = 0.03, 0.17  # [m]
+_WHITE = (1.0, 1.0, 1.0, 1.0)
 
 
-def is_flat(task: Task) -> bool:
-    """Whether its regions and actions can be drawn over the image."""
-    return task.names[0] == "dPx" and len(task.axes) <= len(_PLANE)
+class PolicyMarkers:
+    """`image` places what belongs to the camera's view, and `arm` the rest."""
 
+    def __init__(self, arm: Geometry, image: Geometry) -> None:
+        self._arm, self._image = arm, image
+        self._drawn: tuple[Regions | None, list[Marker]] = (None, [])
 
-def policy_markers(
-    model: Learner[Any] | None,
-    features: Floats,
-    status: Mapping[str, Any],
-    task: Task,
-    frame: str,
-    depth: float,
-    field: "ActionField",
-) -> MarkerArray:
-    """Return the state as text and, for a learner, its regions and its action field."""
-    half = task.features[0].scale
-
-    def lines(name: str, width: float, colour: Colour, segments: list[Floats]) -> Marker:
-        ends = np.concatenate([np.empty((0, 2)), *segments])
-        points = np.c_[ends, np.full(len(ends), depth)]
-        return marker(frame, name, Marker.LINE_LIST, width * half, colour, points)
-
-    error = f"error {status['error_mm']:.1f} mm" if np.isfinite(status["error_mm"]) else ""
-    text = f"{status['algorithm']}: {status['state']}\n{error}"
-    above = (0, 0, -depth)
-    markers = [
-        marker(frame, "state", Marker.TEXT_VIEW_FACING, 0.03, _WHITE, above, text),
-    ]
-    if is_flat(task):
-        square = half * np.array([[1, 1], [1, -1], [-1, -1], [-1, 1]])
-        markers.append(lines("view", 0.01, _WHITE, [_outline(square)]))
-    if is_flat(task) and model is not None:
-        regions = model.region_points()
-        active = model.region_of(features) if np.isfinite(features).all() else None
-        nearby = _nearby(regions, features, task, model.high - model.low)
-        markers += [
-            lines("regions", 0.01, _BLUE, [_outline(regions[i]) for i in nearby if i != active]),
-            lines("active", 0.025, _ORANGE, [] if active is None else [_outline(regions[active])]),
-            lines("actions", 0.012, _GREEN, field.arrows(half)),
+    def draw(self, sketch: Sketch) -> MarkerArray:
+        width = _LINE * sketch.half_view
+        if sketch.regions is not self._drawn[0]:
+            self._drawn = (sketch.regions, self._regions(sketch.regions, width / 2))
+        active = segments(sketch.active_outline)
+        markers = [
+            self._state(sketch),
+            _lines(self._arm.frame, "active", 2 * width, looks.ACTIVE, active),
+            *self._drawn[1],
+            *self._marks(sketch, width),
         ]
-    return MarkerArray(markers=markers)
+        return MarkerArray(markers=markers)
+
+    def _state(self, sketch: Sketch) -> Marker:
+        """The text stands over the base, higher than any part of the arm."""
+        arm = self._arm.skeleton(sketch.joints)
+        place = -self._arm.plane(sketch.joints).origin
+        if len(arm):
+            place = np.array([0, 0, arm[:, 2].max() + _TEXT_GAP])
+        text = f"{sketch.heading}\n{sketch.error_text}"
+        kind = Marker.TEXT_VIEW_FACING
+        return marker(self._arm.frame, "state", kind, _TEXT_HEIGHT, _WHITE, place, text)
+
+    def _regions(self, regions: Regions, width: float) -> list[Marker]:
+        outlines = [
+            outline - (0, 0, _LAYER * (len(regions.outlines) - layer))
+            for layer, outline in enumerate(regions.outlines.values())
+        ]
+        fans = [
+            np.stack(np.broadcast_arrays(each[0], each[1:-1], each[2:]), axis=1)
+            for each in outlines
+        ]
+        frame, colours = self._arm.frame, regions.colours
+        opaque = np.c_[colours[:, :3], np.ones(len(colours))]
+        return [
+            painted(frame, "regions", Marker.TRIANGLE_LIST, 1.0, colours, fans),
+            painted(
+                frame, "borders", Marker.LINE_LIST, width, opaque, list(map(segments, outlines))
+            ),
+        ]
+
+    def _marks(self, sketch: Sketch, width: float) -> list[Marker]:
+        frame, plane = self._image.frame, self._image.plane(sketch.joints)
+        markers = {
+            name: _lines(frame, name, width, colour, plane.placed(ends))
+            for name, (colour, ends) in sketch.marks().items()
+        }
+        if not len(sketch.arrows.in_image):  # only the tool's own motion is known
+            plane, shafts = self._arm.plane(sketch.joints), sketch.arrows.of_tool
+            across = np.cross(shafts, np.cross(*plane.axes))
+            ends = arrow_strokes(np.broadcast_to(plane.origin, shafts.shape), shafts, across)
+            markers["actions"] = _lines(self._arm.frame, "actions", width, looks.ARROW, ends)
+        return list(markers.values())
 
 
-def _nearby(regions: list[Floats], observation: Floats, task: Task, ranges: Floats) -> list[int]:
-    """Return the regions that come closest to this pose."""
-    if not regions:
-        return []
-    starts = np.cumsum([0, *map(len, regions[:-1])])
-    _, offsets = task.split((np.concatenate(regions) - observation) / ranges)
-    gaps = np.maximum(np.minimum.reduceat(offsets, starts), -np.maximum.reduceat(offsets, starts))
-    gaps = gaps.max(axis=1)
-    return [int(i) for i in np.argsort(gaps)[:_MAX_REGIONS] if gaps[i] < _NEARBY]
-
-
-def _outline(vertices: Floats) -> Floats:
-    """Return the segments round the vertices' shadow on the image plane; a cross for a point."""
-    if len(vertices) == 1:
-        return vertices[0, _PLANE] + 0.002 * np.array([[-1, 0], [1, 0], [0, -1], [0, 1]])
-    corners = cv2.convexHull(vertices[:, _PLANE].astype(np.float32, order="C")).reshape(-1, 2)
-    return np.stack([corners, np.roll(corners, 1, axis=0)], axis=1).reshape(-1, 2).astype(float)
-
-
-class ActionField:
-    """The action for a target at each place of a grid: right is joint 1 forward, down joint 2.
-
-    A planner needs as long for each arrow as for a step, so each step renews only a few.
-    """
-
-    def __init__(self) -> None:
-        ticks = 2 * (np.arange(_FIELD_SIDE) - (_FIELD_SIDE - 1) / 2) / _FIELD_SIDE
-        self._tails = np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2)  # [half views]
-        self._shares = np.zeros_like(self._tails)
-        self._places = itertools.cycle(range(len(self._tails)))
-
-    def renew_some(self, model: Learner[Any], observation: Floats, task: Task) -> None:
-        space: Any = model.action_space
-        asked, deadline = np.nan_to_num(observation), time.monotonic() + _RENEWING_TIME
-        for place in itertools.islice(self._places, len(self._tails)):
-            asked[_PLANE] = task.features[0].scale * self._tails[place]
-            shares = np.append(model.predict(asked)[0] / space.high, 0)  # one joint has no second
-            self._shares[place] = shares[_PLANE]
-            if time.monotonic() > deadline:
-                break
-
-    def arrows(self, half: float) -> list[Floats]:
-        tails, shafts = half * self._tails, 1.2 * half / _FIELD_SIDE * self._shares
-        heads, across = tails + shafts, shafts[:, ::-1] * (0.2, -0.2)
-        barbs = heads - 0.3 * shafts
-        ends = [tails, heads, heads, barbs + across, heads, barbs - across]
-        return list(np.stack(ends, axis=1))
+def _lines(frame: str, name: str, width: float, colour: str, ends: Floats) -> Marker:
+    return marker(frame, name, Marker.LINE_LIST, width, to_rgba(colour), ends)

@@ -92,12 +92,16 @@ class World:
         image = self._render(target, self._image_size, self._image_size, view, lens)
         return np.ascontiguousarray(image[:, ::-1] if self.rig.mirrored else image)
 
-    def overview(self, target: Floats, width: int = 480, height: int = 360) -> Pixels:
-        """Return the whole scene as a bystander sees it."""
+    def overview(
+        self, target: Floats, width: int = 480, height: int = 360, camera: Any = None
+    ) -> Pixels:
+        """Return the whole scene as a bystander sees it, or a `camera`: its view and its lens."""
         centre, distance, yaw, pitch = _OVERVIEW
         distance *= max(1, sum(self.rig.link_lengths) / sum(scara.link_lengths()))
-        view = pybullet.computeViewMatrixFromYawPitchRoll(centre, distance, yaw, pitch, 0, 2)
-        lens = pybullet.computeProjectionMatrixFOV(40, width / height, 0.1, 10)
+        view, lens = camera or (
+            pybullet.computeViewMatrixFromYawPitchRoll(centre, distance, yaw, pitch, 0, 2),
+            pybullet.computeProjectionMatrixFOV(40, width / height, 0.1, 10),
+        )
         return np.ascontiguousarray(self._render(target, width, height, view, lens))
 
     def show(self, joints: Floats, target: Floats) -> None:

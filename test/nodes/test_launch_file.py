@@ -24,6 +24,7 @@ def test_the_simulated_arm_learns_and_ctrl_c_saves(lab):
     commands = lab.listen(JointState, "sim/tracking/joint_velocities")
     run = launch(lab, "policy:=arm.npz", "seed:=1")
     wait_until(lambda: len(commands) > 50)
+    wait_until(lambda: "Error in the image" in run.output)
     run.press_ctrl_c()
     assert run.wait() == 0
     assert "has died" not in run.output

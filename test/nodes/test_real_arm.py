@@ -8,6 +8,7 @@ import mock_arm
 import numpy as np
 import pytest
 from harness import Lab, stays_still, wait_for_motion, wait_until
+from sensor_msgs.msg import Image
 from visualization_msgs.msg import Marker, MarkerArray
 
 import rq_learning
@@ -92,14 +93,16 @@ def test_learning_is_frozen_resumed_saved_and_reset_by_service(lab):
     wait_until(lambda: steps() > frozen)
 
     drawn = lab.listen(MarkerArray, "tracking/markers")
-    markers = wait_until(lambda: drawn)[0].markers
+    panels = lab.listen(Image, "tracking/panel")
+    markers = wait_until(lambda: panels and drawn)[-1].markers
+    assert np.std(panels[0].data) > 10
     assert len({(each.ns, each.id) for each in markers}) == len(markers)
     shown = {each.ns: each for each in markers if each.action == Marker.ADD}
-    assert {"state", "active", "actions"} <= set(shown)
+    assert {"state", "regions", "active", "actions"} <= set(shown)
     assert "learning" in shown["state"].text
     for each in shown.values():
         assert each.scale.x > 0
-        assert len(each.points) % 2 == 0
+        assert len(each.points) % (3 if each.type == Marker.TRIANGLE_LIST else 2) == 0
         assert np.isfinite([(p.x, p.y, p.z) for p in each.points]).all()
 
     assert lab.call("guard/stop").success

@@ -14,6 +14,7 @@ from visualization_msgs.msg import MarkerArray
 import rq_learning
 from rq_learning.learners.spaces import Spaces
 from rq_learning.robot.scara import scara_axes
+from rq_learning.sim.rig import BALL_RADIUS
 
 
 def test_the_arm_learns_in_lock_step_and_a_seed_repeats_the_run(lab):
@@ -122,6 +123,11 @@ def test_a_real_time_run_draws_itself_and_ends_cleanly_on_ctrl_c(lab):
     (value,) = lab.call("sim/guard/get_parameters", GetParameters, names=names).values
     assert value.double_value == pytest.approx(np.radians(50))
     assert len(run.family()) == 5
+    learned = lab.listen(MarkerArray, "sim/tracking/markers")
+    shapes = {each.ns: each for each in wait_until(lambda: learned)[0].markers}
+    assert shapes["goal"].header.frame_id == "base_link"
+    assert {point.z for point in shapes["goal"].points} == {BALL_RADIUS}
+    assert "painter" in run.family()
     run.press_ctrl_c()
     assert run.wait() == 0, run.output
     assert not run.survivors()

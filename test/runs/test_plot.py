@@ -48,6 +48,27 @@ def test_every_policy_is_drawn(tmp_path, algorithm):
     result = plot(tmp_path / "arm.npz", "--axes", 0, 2, "--at", 1, 0.01)
     assert result.exit_code == 0, result.output
     assert imread(tmp_path / "arm.png").std() > 0.1
+    result = plot(tmp_path / "arm.npz", "--out", tmp_path / "arm.svg")
+    assert result.exit_code == 0, result.output
+    assert "move a target there" in (tmp_path / "arm.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ([], "joint2 [rad]"),
+        (["--robot", "xarm6"], "y [m]"),
+        (["--robot", "scara"], "are not those of scara"),
+        (["--robot", "xarm6", "--axes", 0, 1], "needs no --robot"),
+    ],
+)
+def test_a_run_s_policy_is_drawn_over_the_workspace_of_the_arm_it_is_told(tmp_path, options, words):
+    env = gym.make("rq_learning/ArmTracking-v0", robot="xarm6")
+    model = learner_class("cq-plan")(env, seed=0, **env.unwrapped.task.hints)
+    model.env_arguments = None  # as from a run
+    model.save(tmp_path / "arm.npz")
+    result = plot(tmp_path / "arm.npz", "--out", tmp_path / "arm.svg", *options)
+    assert words in (result.output if result.exit_code else (tmp_path / "arm.svg").read_text())
 
 
 def test_a_slice_samples_the_plane_that_was_asked_for():
