@@ -9,7 +9,7 @@ from rq_learning.safety.workspace import Workspace
 
 SAMPLE_TIME = 0.05  # [s]
 LONGEST_DELAY = 10  # [samples] from a command to the reading that shows it
-# Commands below this [rad/s], or below a quarter of the top speed, may move nothing.
+# Commands below this [rad/s], or below 40% of the top speed, may move nothing.
 DEAD_BAND = 0.1
 RESOLUTION = 0.008  # [rad]; a reading that stays within this has not shown any motion
 _WINDOW = 4  # [samples] over which moves are compared, so that encoder steps matter little
@@ -43,7 +43,7 @@ class DriveModel:
 
     @property
     def dead_band(self) -> Floats:
-        return np.minimum(DEAD_BAND * self.limits.scale, self.limits.velocity / 4)
+        return np.minimum(DEAD_BAND * self.limits.scale, 0.4 * self.limits.velocity)
 
     def interrupt(self) -> None:
         """Begin again from rest: meanwhile the joints may have been moved by someone else."""

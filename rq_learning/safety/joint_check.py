@@ -64,7 +64,9 @@ class JointCheck:
         self._answered[:] = False
         delay = self._longest_delay()
         due = _SIDES * travels[delay, np.arange(len(delay))]
-        self._owed = np.where(self._still_for > delay, np.maximum(self._owed, due), due)
+        # Old debts lapse: a dither's large steps count, and the small ones that undo them do not.
+        kept = self._owed - SAMPLE_TIME * _CREEP * drive.limits.scale
+        self._owed = np.where(self._still_for > delay, np.maximum(kept, due), due)
         stalled = self._owed.sum(axis=0) > STALL_TRAVEL * drive.limits.scale
         if not stalled.any():
             return None

@@ -52,6 +52,18 @@ def test_a_lagging_drive_with_backlash_stops_short_of_its_limit():
     assert 0.005 < bench.limits.upper[1] - np.max(bench.poses, axis=0)[1] < 0.06
 
 
+@pytest.mark.parametrize(
+    ("top_speed", "dead_band", "command"),
+    [(0.2, 0.075, lambda _: 0.07), (0.87, 0, lambda time: 0.12 if time % 1 < 0.07 else -0.009)],
+    ids=["within the dead band", "a lopsided dither"],
+)
+def test_commands_that_rightly_move_nothing_are_no_stall(top_speed, dead_band, command):
+    flaws = Flaws(dead_band=dead_band, backlash=0.02)
+    bench = Bench(0, flaws=flaws, limits={"max_velocity": top_speed})
+    bench.tracker.step = lambda *_: np.array([command(bench.time), 0])
+    assert bench.run(20) is None
+
+
 def test_a_target_that_outruns_the_arm_is_no_fault():
     bench = Bench(0, Rig(half_view=1.0, target_speed=0.6), limits={"max_velocity": 0.3})
     assert bench.run(30) is None
