@@ -15,6 +15,7 @@ from rq_learning.graph import topics
 from rq_learning.graph.parameters import CONTROLLERS, LearnerSettings, SimulatorSettings
 from rq_learning.graph.plan import Graph, node_environment, plan_graph, refuse_stray_arguments
 from rq_learning.share import share_path
+from rq_learning.signals import CLEAN_EXITS
 from rq_learning.sim.spatial.settings import ROBOTS
 
 ARGUMENTS = {
@@ -83,7 +84,7 @@ def _end_all(event: Any, context: LaunchContext) -> Any:
     """One node's end is the run's end; an exception is how a launch exits with a failure."""
     if context.is_shutdown:
         return None
-    if event.returncode:
+    if event.returncode not in CLEAN_EXITS:
         raise RuntimeError(f"{event.process_name} failed")
     return Shutdown(reason=f"{event.process_name} ended")
 

@@ -4,6 +4,7 @@ import signal
 from types import FrameType
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+CLEAN_EXITS = (0, -signal.SIGALRM)  # a node whose work is done sets an alarm, lest DDS hang
 
 
 class StopRequest:

@@ -14,7 +14,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from rq_learning.graph.plan import Graph, node_environment
 from rq_learning.nodes.monitor import Monitor
-from rq_learning.signals import STOP_SIGNALS, StopRequest
+from rq_learning.signals import CLEAN_EXITS, STOP_SIGNALS, StopRequest
 
 _POLL = 0.05  # [s]
 _DRAIN_TIME = 0.2  # [s]
@@ -83,6 +83,7 @@ def _stop(processes: "dict[str, subprocess.Popen[bytes]]") -> bool:
             process.wait(_EXIT_TIME)
         except subprocess.TimeoutExpired:
             process.kill()
-        if process.wait() < 0:  # any other failure has printed its own reason
+        # Any other failure has printed its own reason.
+        if process.wait() < 0 and process.returncode not in CLEAN_EXITS:
             print(f"Error: {node} was ended by signal {-process.returncode}", file=sys.stderr)
-    return all(process.returncode == 0 for process in processes.values())
+    return all(process.returncode in CLEAN_EXITS for process in processes.values())

@@ -2,6 +2,7 @@
 
 import faulthandler
 import os
+import signal
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -17,6 +18,7 @@ from rq_learning.signals import StopRequest
 
 _POLL = 0.05  # [s]
 _HUNG = 8.0  # [s] of ending, after which it shows where; launchers kill it at 10
+_LEAVING = 2.0  # [s] for DDS to say goodbye
 
 
 def run(make_node: Callable[[], GraphNode[Any]]) -> None:
@@ -36,8 +38,19 @@ def run(make_node: Callable[[], GraphNode[Any]]) -> None:
                 faulthandler.dump_traceback_later(_HUNG)
                 node.finish()
                 executor.shutdown()
-                node.destroy_node()
+            _leave(node)
         except (InputError, OSError) as error:
             sys.exit(f"Error: {error}")
         finally:
             rclpy.shutdown()
+
+
+def _leave(node: GraphNode[Any]) -> None:
+    """Destroy a node whose work is done, or else end the process by SIGALRM.
+
+    Fast DDS can spin for ever if it removes a participant while it hears of another that leaves.
+    It holds Python's lock meanwhile, so only the kernel can end that.
+    """
+    signal.setitimer(signal.ITIMER_REAL, _LEAVING)
+    node.destroy_node()
+    signal.setitimer(signal.ITIMER_REAL, 0)
