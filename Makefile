@@ -5,16 +5,24 @@ VENV ?= .venv
 CLEAN := env -u PYTHONPATH -u LD_LIBRARY_PATH -u AMENT_PREFIX_PATH -u RMW_IMPLEMENTATION -u ROS_DISTRO \
   -u PYTHONDONTWRITEBYTECODE
 RUN := $(CLEAN) $(VENV)/bin/
+PYTEST := $(CLEAN) OPENBLAS_NUM_THREADS=1 $(VENV)/bin/python -m pytest -p no:cacheprovider
 
-.PHONY: demo test lint check config
+.PHONY: demo test test-graph test-offline lint check config
 
 demo: $(VENV)/.standalone
 	@mkdir -p results
 	$(RUN)rq-learning track --fast --seed 1 --picture results/demo.png
 
+# The graph's tests mostly wait, so the others run beside them on the CPU that is left.
 test: $(VENV)/.standalone $(VENV)/.test $(VENV)/.dask
-	$(RUN)python -m pytest -m "not alone" --numprocesses 2 --dist worksteal
-	$(RUN)python -m pytest -m alone test/nodes
+	@$(MAKE) --no-print-directory --jobs 2 --output-sync test-graph test-offline
+	$(PYTEST) -m alone test/nodes
+
+test-graph:
+	$(PYTEST) -m "not alone" test/nodes --numprocesses 2 --dist worksteal
+
+test-offline:
+	nice $(PYTEST) --ignore test/nodes
 
 lint: $(VENV)/.standalone $(VENV)/.lint
 	$(RUN)ruff check .

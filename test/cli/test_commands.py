@@ -207,7 +207,7 @@ def test_every_path_option_refuses_a_path_that_leads_nowhere(tmp_path, path, cau
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     (tmp_path / "home").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    assert run("train --steps 100 --policy=~/a.npz --log=~/a.csv").returncode == 0
+    assert run("train --algorithm q --steps 100 --policy=~/a.npz --log=~/a.csv").returncode == 0
     assert run("plot ~/a.csv --out=~/a.svg").returncode == 0
     rq_learning.load("~/a.npz").save("~/b.npz")
     written = {path.name for path in (tmp_path / "home").glob("?.*")}
