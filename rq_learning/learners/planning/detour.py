@@ -2,7 +2,7 @@
 
 Every short plan stays, since the error must first grow. But det J changes sign further in, and past
 that fold the same axis works the other way. While J's slopes are not known, nearly parallel effects
-of the axes hint at a fold. Since that is a guess, it is tried once until the goal is next reached.
+of the axes hint at a fold. Since that is a guess, it has three tries to reach the goal.
 """
 
 import numpy as np
@@ -19,6 +19,7 @@ _STUCK, _ESCAPING = 0.1, 0.9  # of the error
 _PARALLEL = 0.65  # the sine of the angle between the axes' effects, near a fold
 _GROWING = 1.05  # of det J over a detour; slopes that are not yet known leave it as it is
 _SPEED = 0.6  # of the top speed
+_TRIES = 3  # a J that is still rough can lead straight back across the fold
 
 
 def update(episode: Episode, layout: Layout, local: LocalJacobian, travel: Floats) -> None:
@@ -30,7 +31,7 @@ def update(episode: Episode, layout: Layout, local: LocalJacobian, travel: Float
         left[:] = np.where(left * (left - travel) > 0, left - travel, 0)
     elif np.abs(error).max() < _STUCK:
         episode.detoured[...] = 0
-    elif not episode.detoured:
+    elif episode.detoured < _TRIES:
         gaps = np.abs(layout.bounds - episode.state)[:, layout.positions]
         for end, axis in np.argwhere(gaps < _AT_LIMIT).tolist():
             inward = (1 - 2 * end) * _LENGTH * layout.travel_per_position * np.eye(2)[axis]
@@ -38,7 +39,7 @@ def update(episode: Episode, layout: Layout, local: LocalJacobian, travel: Float
             parallel = abs(here) < _PARALLEL * np.linalg.norm(local.value, axis=1).prod()
             folds = here * there < (_GROWING * here**2 if parallel else 0)
             if folds and np.linalg.solve(local.value.T, error) @ inward > 0:
-                left[:], episode.detoured[...] = inward, 1
+                left[:], episode.detoured[...] = inward, episode.detoured + 1
 
 
 def speeds_on(detour: Floats, speeds: Floats, gains: Floats, top: Floats) -> Floats:

@@ -32,7 +32,7 @@ class Episode:
     level: Floats  # the motors'
     slack: Floats  # of their backlash
     detour: Floats  # the travel that is left of one
-    detoured: Floats  # 1 if one has begun since the goal was last reached
+    detoured: Floats  # how many have begun since the goal was last reached
     predictor: Predictor
 
     def __init__(self, layout: Layout, memory: Floats | None = None) -> None:
