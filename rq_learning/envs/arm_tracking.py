@@ -20,6 +20,7 @@ from rq_learning.sim.spatial.poses import relative
 from rq_learning.sim.spatial.robots import Robot
 from rq_learning.sim.spatial.scene import scene_class
 from rq_learning.sim.spatial.settings import FRAME_SHAPE, ROBOTS, SpatialRig
+from rq_learning.tracking.joint_history import JointHistory
 from rq_learning.tracking.task import Task, progress_reward
 from rq_learning.vision.detection import Detection
 from rq_learning.vision.features import Feature
@@ -79,7 +80,7 @@ class ArmTrackingEnv(gym.Env[Vector, Vector]):
         path_rng = np.random.default_rng(self.np_random.integers(2**63))
         kind = scene_class(self.rig)
         self.scene = kind(self.rig, self.robot, self.task.period, path_rng, self.np_random)
-        self._values = np.zeros(len(self.task.features))
+        self._values, self._history = np.zeros(len(self.task.features)), JointHistory()
         self._errors = self._true_errors()
         return self._look()[0], self._errors
 
@@ -130,9 +131,18 @@ class ArmTrackingEnv(gym.Env[Vector, Vector]):
         lost = not lens.in_view(marks)
         if not lost:
             self._values = self._measured(marks)
-        observation = self.task.joined(self._values, self.scene.arm.joints).astype(np.float32)
+        observation = self.task.joined(self._values, self._joints()).astype(np.float32)
         space: Any = self.observation_space
         return observation.clip(space.low, space.high), lost
+
+    def _joints(self) -> Floats:
+        """Return the positions; slow readings are treated as the feature extractor does."""
+        joints, now = self.scene.arm.joints, self.scene.time
+        if self.rig.joint_state_rate is None:
+            return joints
+        for name, position in zip(self.robot.joints, joints.tolist(), strict=True):
+            self._history.add(name, position, now, now)
+        return self._history.positions(self.robot.joints, now)
 
     def _true_errors(self) -> dict[str, Any]:
         scene = self.scene

@@ -55,8 +55,9 @@ class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
         return {"state": "target seen" if self._seen else "target unseen"}
 
     def _on_reading(self, name: str, position: float, arrival: float) -> None:
-        if name in self.settings.joints and not self.settings.lock_step:
-            self._history.add(name, position, messages.seconds(self._joints.stamp), arrival)
+        if name in self.settings.joints:
+            stamp = messages.seconds(self._joints.stamp)
+            self._history.add(name, position, stamp, stamp if self.settings.lock_step else arrival)
 
     def _on_frame(self, frame: Frame) -> None:
         self._frame = frame
@@ -86,10 +87,7 @@ class FeatureExtractor(GraphNode[FeatureExtractorSettings]):
             values = np.full(len(self.settings.features), math.nan)
             if found is not None and self._seen:
                 values = self.settings.measured(found, rgb.shape, tool)
-            if self.settings.lock_step:
-                values = np.append(values, self._joints.positions(joints))
-            else:
-                values = np.append(values, self._history.positions(joints, now))
+            values = np.append(values, self._history.positions(joints, now))
             self._features.publish(
                 messages.named_values(frame.header.stamp, self._names, position=values)
             )

@@ -129,7 +129,8 @@ def test_a_trajectory_keeps_pace_on_a_lagging_sagging_drive_and_holds_still(lab,
     time.sleep(0.7)
     start, since = arm.position[SHOULDER], time.monotonic()
     time.sleep(1.2)
-    assert (arm.position[SHOULDER] - start) / (time.monotonic() - since) > 0.9 * 0.6
+    now, gone = time.monotonic(), arm.position[SHOULDER] - start
+    assert gone / (now - since - lab.stalls.between(since, now)) > 0.9 * 0.6
     wanted.velocity = [0.0, 0.0]
     time.sleep(0.7)
     first = len(arm.poses)

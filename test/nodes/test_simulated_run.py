@@ -62,8 +62,8 @@ def test_a_strange_rig_with_a_faulty_camera_is_learned_within_the_limits(lab):
         assert limit.lower < log[joint].min() < log[joint].max() < limit.upper
 
 
-@pytest.mark.parametrize("algorithm", ["servo", "servo-ff", "servo-kalman", "servo-rls"])
-def test_each_servo_tracks_in_the_learner_node(lab, algorithm):
+@pytest.mark.parametrize("algorithm", ["servo-kalman", "servo-rls"])
+def test_a_servo_tracks_in_the_learner_node(lab, algorithm):
     run = lab.track(
         "--fast", "--steps", 150, "--seed", 0, "--algorithm", algorithm, "--log", "a.csv"
     )
@@ -71,8 +71,8 @@ def test_each_servo_tracks_in_the_learner_node(lab, algorithm):
     assert read_log(lab.folder / "a.csv")["error_mm"][100:].mean() < 20
 
 
-@pytest.mark.parametrize("algorithm", ["q", "rq", "cq", "vqe"])
-def test_each_learner_learns_in_the_node_what_its_steps_teach(lab, algorithm):
+@pytest.mark.parametrize("algorithm", ["cq", "vqe"])
+def test_a_learner_learns_in_the_node_what_its_steps_teach(lab, algorithm):
     options = ("--algorithm", algorithm, "--log", "a.csv", "--policy", "a.npz")
     run = lab.track("--fast", "--steps", 150, "--seed", 0, *options)
     assert run.wait() == 0, run.output

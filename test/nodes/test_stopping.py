@@ -35,8 +35,12 @@ def test_a_freeze_stops_the_arm_until_it_is_enabled_again(lab):
     arm.camera.ball_speed = 0.01
     for name, pid in run.family().items():
         assert_stops_in_time(lab, arm, lambda pid=pid: os.kill(pid, signal.SIGSTOP))
+        seen = len(arm.commands)
         os.kill(pid, signal.SIGCONT)
-        assert stays_still(arm), name
+        time.sleep(1)
+        # A guard that froze in the act of publishing completes that one command.
+        assert sum(each.any() for _, each in arm.commands[seen:]) <= (name == "guard"), name
+        assert not arm.command.any(), name
         assert lab.call("guard/enable").success
         wait_for_motion(arm)
         time.sleep(0.3)
@@ -108,7 +112,8 @@ def test_a_signal_ends_with_zero_and_a_saved_policy(lab, how):
     assert run.wait() == 0, run.output
     assert not run.survivors()
     assert arm.stop_time(0) < math.inf
-    assert rq_learning.load(lab.folder / "arm.npz").num_timesteps > 0
+    assert "Saved the policy" in run.output
+    assert rq_learning.load(lab.folder / "arm.npz").algorithm == "cq-plan"
     assert "Traceback" not in run.output
 
 

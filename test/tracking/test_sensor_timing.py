@@ -44,3 +44,15 @@ def test_joints_are_placed_at_the_frames_time_across_a_wrap(rate):
     for time in (0.9, 0.985, 1.0, 1.02):
         (found,) = history.positions(["wrist"], time)
         assert math.remainder(found - math.pi + 0.49 - 0.5 * time, math.tau) == pytest.approx(0)
+
+
+@pytest.mark.parametrize("published", [20, 100], ids=["as read", "with repeats"])
+def test_a_slow_encoder_is_interpolated_not_guessed(published):
+    history, found = JointHistory(), []
+    for tick in range(900):  # of 300 a second
+        if tick % (300 // published) == 0:
+            history.add("pan", math.sin(6 * (tick // 15) / 20), tick / 300, tick / 300)
+        if tick % 10 == 1:
+            found.append(history.positions(["pan"], tick / 300)[0])
+    # The last reading alone would be off by up to 0.3.
+    assert found[30:] == pytest.approx(np.sin(6 * (TAKEN[30:90] + 1 / 300 - 0.04)), abs=0.02)

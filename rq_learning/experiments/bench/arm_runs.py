@@ -67,11 +67,12 @@ def arm_run(name: str, rig: Options, seed: int, seconds: float, settings: Option
         for key, unit in units.items()
         if key in trace
     }
+    moves = np.flatnonzero(np.diff(trace["joints"], axis=0).any(axis=1))
     return {
         "name": name,
         "seed": seed,
         "lost": trace["lost"],
         **errors,
-        "motion": np.degrees(np.ptp(trace["joints"][start:], axis=0).max()),
+        "last_move": (moves.max(initial=0) + 2) / FRAME_RATE,
         "step_ms": 1000 * np.percentile(trace["cpu"], 99),
     }

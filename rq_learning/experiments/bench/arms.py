@@ -27,6 +27,7 @@ HOBBY: Options = {
     "robot": "pan-tilt",
     "servo_step": math.radians(0.3),
     "backlash": math.radians(0.5),
+    "joint_state_rate": 20,
 }
 SECONDS, ROAMING_SECONDS = 20, 600
 ARRIVED = (0.5, 0.3)  # [mm], [°]
@@ -144,7 +145,7 @@ def roam(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
 
 
 def pan_tilt(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
-    """A head on hobby servos, with steps of 0.3° and 0.5° of backlash."""
+    """A head on hobby servos, with steps of 0.3° and 0.5° of backlash, read at 20 Hz."""
     table, rows = [], []
     for motion in ("wander", "still"):
         runs = _runs(sweep, OURS, HOBBY | {"motion": motion}, seeds, 1 if quick else SECONDS, {})
@@ -153,7 +154,7 @@ def pan_tilt(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
             {
                 "Pan-tilt head": motion,
                 "Aim [°]": kept_spread(runs, "aim", 2),
-                "Joints' motion [°]": kept_spread(runs, "motion", 1),
+                "Last move [s]": kept_spread(runs, "last_move", 1),
                 "Lost": sum(run["lost"] for run in runs),
             }
         )

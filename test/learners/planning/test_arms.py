@@ -88,8 +88,8 @@ def test_spare_joints_come_back_when_the_marker_does():
 
 def test_hobby_servos_follow_and_come_to_rest():
     assert arm_run(OURS, HOBBY, 0, 8, {})["aim"] < 0.6
-    resting = arm_run(OURS, HOBBY | {"motion": "still"}, 1, 7, {})
-    assert resting["motion"] == 0
+    resting = arm_run(OURS, HOBBY | {"motion": "still"}, 1, 9, {})
+    assert resting["last_move"] < 7
     assert resting["aim"] < 0.6
 
 
