@@ -2,6 +2,7 @@
 
 `python test/offline_bench.py HOURS [SEED [space]]` counts the stops on sound rigs; all are false.
 `python test/offline_bench.py escapes` counts the starts at which the target gets away.
+`python test/offline_bench.py elbows` times the way out of a straight or wrongly bent elbow.
 """
 
 import dataclasses
@@ -11,6 +12,7 @@ from collections import Counter, deque
 
 import numpy as np
 
+from rq_learning.experiments.report import spread
 from rq_learning.graph.parameters import GuardSettings, LearnerSettings, SimulatorSettings
 from rq_learning.graph.plan import plan_graph
 from rq_learning.graph.simulated_robot import simulated_robot
@@ -51,9 +53,9 @@ class Flaws:
 class Bench:
     """A fault is made by replacing `drive`, `read` or `see`."""
 
-    def __init__(self, seed, rig=None, flaws=None, limits=None, **learner):
+    def __init__(self, seed, rig=None, flaws=None, limits=None, target=None, **learner):
         self.rig = rig or Rig()
-        self.target = make_motion(self.rig, np.random.default_rng([seed, 1]))
+        self.target = target or make_motion(self.rig, np.random.default_rng([seed, 1]))
         self.limits = GuardSettings(**(limits or {})).scara_limits()
         self.start(LearnerSettings(seed=seed, half_view=self.rig.half_view, **learner), flaws)
 
@@ -253,9 +255,29 @@ def count_escapes(seeds):
     print(f"the target left the view in {escapes} of {len(seeds)} starts")
 
 
+def time_elbows(seeds):
+    """Start from scratch near a straight elbow, with the ball 35 to 65 mm inside the reach."""
+    times = []
+    for seed in seeds:
+        rng = np.random.default_rng([seed, 2])
+        rig = Rig(camera_yaw=rng.uniform(-math.pi, math.pi), target_speed=0.04 * (seed % 2))
+        ball = make_motion(rig, rng)
+        ball.start_joints = rng.uniform((1.1, -0.4), (2, 0.35))
+        tip = kinematics.tip_position(rig, ball.start_joints)
+        ball.position = tip * rng.uniform(0.485, 0.515) / np.linalg.norm(tip)
+        bench = Bench(seed, rig, target=ball)
+        while bench.time < 20 and not bench.run(0.1) and max(bench.errors[-30:]) > 0.012:
+            pass
+        times.append(bench.time if bench.time < 20 and not bench.fault else math.inf)
+    print(f"within 12 mm for 0.5 s in {np.isfinite(times).sum()} of {len(seeds)} starts, after")
+    print(spread(list(filter(math.isfinite, times))), "s")
+
+
 if __name__ == "__main__":
     first_seed = int(sys.argv[2]) if sys.argv[2:] else 1000
     if sys.argv[1] == "escapes":
         count_escapes(range(first_seed, first_seed + 100))
+    elif sys.argv[1] == "elbows":
+        time_elbows(range(first_seed, first_seed + 40))
     else:
         count_false_stops(float(sys.argv[1]), first_seed, sys.argv[3:] == ["space"])

@@ -13,7 +13,7 @@ from rq_learning.experiments.bench.servo_tuning import STEP_SERVOS
 from rq_learning.experiments.sweep import Sweep
 
 ABLATION_SEEDS = 5
-ABLATION_RIGS = (NOMINAL, "commands late", "overhead camera")
+ABLATION_RIGS = (NOMINAL, "commands late", "non-turning camera")
 ABLATIONS: dict[str, tuple[str, Options]] = {
     "Everything": (OURS, {}),
     "No clusters: one region": (OURS, {"max_clusters": 1}),

@@ -1,5 +1,6 @@
 """Arms in space: ours from scratch, beside image-based visual servos tuned for each arm."""
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -42,6 +43,12 @@ _SEARCH: dict[str, Search] = {
         "beta": (0.5, 0, 2),
     },
     BROYDEN: {"gain": (6.0, 0.5, 30), "damping": (40.0, 0, 500), "rate": (0.01, 0, 1)},
+}
+_ROAMING: dict[str, tuple[bool, Options]] = {  # whether it has the kinematics, and its settings
+    "Clusters": (True, {}),
+    "One region": (True, {"max_clusters": 1}),
+    "Clusters, no kinematics": (False, {}),
+    "One region, no kinematics": (False, {"max_clusters": 1}),
 }
 _LOST = 100.0  # [pixels] that a lost run counts for in tuning
 
@@ -131,15 +138,23 @@ def still(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
 
 def roam(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
     """Ten minutes over the reach, with the clusters and with one region. Arms take turns."""
-    table = []
-    for index, seed in enumerate(seeds):
-        robot = list(ARMS)[index % len(ARMS)]
-        rig, seconds = {"robot": robot, "motion": "roam"}, 1 if quick else ROAMING_SECONDS
-        row: Options = {"Arm": robot, "Seed": seed}
-        for label, settings in (("Clusters [px]", {}), ("One region [px]", {"max_clusters": 1})):
-            (run,) = _runs(sweep, OURS, rig, [seed], seconds, settings)
-            row[label] = "lost" if run["lost"] else run["error"]
-        table.append(row)
+    runs = [
+        {
+            "name": OURS,
+            "rig": {"robot": robot, "motion": "roam", "kinematics": kinematics},
+            "seed": seed,
+            "seconds": 1 if quick else ROAMING_SECONDS,
+            "settings": settings,
+        }
+        for seed, robot in zip(seeds, itertools.cycle(ARMS))
+        for kinematics, settings in _ROAMING.values()
+    ]
+    results = iter(sweep.map(arm_run, runs, "roam"))
+    table = [
+        {"Error [px]": robot, "Seed": seed}
+        | {label: kept_spread([next(results)], "error", 2) for label in _ROAMING}
+        for seed, robot in zip(seeds, itertools.cycle(ARMS))
+    ]
     report.write_csv(sweep.folder / "roam.csv", table)
     return report.markdown_table(table)
 

@@ -15,7 +15,7 @@ _FIXED: dict[str, Options] = {
     "motor reversed": {"motor_gains": [1.0, -1.0]},
     "other links": {"link_lengths": [0.45, 0.2]},
     "commands late": {"command_delay": 1},
-    "overhead camera": {"overhead": True},
+    "non-turning camera": {"overhead": True},
 }
 RIGS = (*_FIXED, RANDOM)
 

@@ -42,6 +42,10 @@ class ChangeDetector(Stored):
         """Note that the next change does not follow from the last."""
         self.run = 0
 
+    def start(self) -> None:
+        """Note a first reading. Under a turned camera the target may leave within two changes."""
+        self.run, self.offset[:], self.rate[:] = 1, 0, 0
+
     def forget(self) -> None:
         """Drop the rows, since the model has begun again."""
         self.count = 0

@@ -56,7 +56,9 @@ class VisualModel(Stored):
     def learn(self, frame: Frame, predictor: Predictor) -> None:
         """Learn from a frame. The predictor tells how to whiten the changes."""
         duration, change = frame.duration, frame.change
-        if change is None or change.expected is None:
+        if change is None and frame.seen:
+            self.detector.start()
+        elif change is None or change.expected is None:
             self.detector.interrupt()
         elif self.count > RECENT:
             signals = [change.expected, change.features - change.expected, change.travel]
