@@ -18,6 +18,7 @@ from rq_learning.learners.planning.stored import Stored
 
 _ALPHA, _BETA = 0.9, 0.75
 _SPANS = np.array([5, 7, 10, 14, 20, 28, 48, 96])
+_LONGEST_SWAYING = 20
 _ALARM = 9.0  # [log ratio] beyond what fitting T gains by chance
 _TOLERATED = 0.25  # a T that explains less than this share of the effect is ordinary misfit
 # Feedback through an imperfect whitening mimics a diagonal T: negative down to this, or positive.
@@ -68,10 +69,13 @@ class ChangeDetector(Stored):
         self.variances[0] = travel @ covariances @ travel + (novelty * effects) ** 2
         self.count = min(self.count + 1, len(self.rows))
 
-    def changes_since_change(self) -> int:
-        """Return how many of the newest changes show another system than the model, or else 0."""
-        features = self.variances.shape[1]
-        spans = _SPANS[(self.count >= _SPANS) & (2 * features < _SPANS)]
+    def changes_since_change(self, swaying: bool) -> int:
+        """Return how many of the newest changes show another system than the model, or else 0.
+
+        The filter does not whiten a `swaying` target, which over a long span mimics a change.
+        """
+        features, longest = self.variances.shape[1], _LONGEST_SWAYING if swaying else self.count
+        spans = _SPANS[(min(self.count, longest) >= _SPANS) & (2 * features < _SPANS)]
         if not spans.size:
             return 0
         noise = np.abs(self.rows[: self.count, features:]).mean(axis=0) ** 2 * np.pi / 2 + 1e-12

@@ -68,7 +68,8 @@ class VisualModel(Stored):
             return
         self.count, self.age = self.count + 1, self.age + duration
         self.unsettled = max(self.unsettled - 1, 0)
-        if self.count % 2 and (kept := self.detector.changes_since_change()):
+        swaying = bool(SWAYING[predictor.losses.argmin(axis=1)].any())
+        if self.count % 2 and (kept := self.detector.changes_since_change(swaying)):
             self.restart(kept // _SURELY_AFTER + 1)
         if not self.settled:
             # Under a wrong J, the errors say nothing about the target.

@@ -93,6 +93,10 @@ def test_hobby_servos_follow_and_come_to_rest():
     assert resting["aim"] < 0.6
 
 
+def test_a_swing_before_a_prompt_camera_does_not_pass_for_a_change():
+    assert motion_run("cq-plan", "swing", 0.0, 1, {}, 16)["error_mm"] < 1.2
+
+
 def test_an_elbow_that_has_bent_the_wrong_way_comes_back_through_straight():
     env = gym.make(TRACKING, period=1 / 30).unwrapped
     learner, elbows = PlanningClusterQ(env, seed=3, **env.task.hints).learn(150), []

@@ -88,6 +88,6 @@ def test_only_a_turn_raises_the_alarm(turn, alarms):
         effect, noise = rng.normal(size=2), 0.3 * rng.normal(size=2) * (100 if step == 5 else 1)
         residual = noise + (effect @ turn - effect if step >= 45 else 0)
         detector.add(np.array([*effect, *residual, 0]), 0.1, np.zeros((2, 1, 1)), 0)
-        verdicts.append(detector.changes_since_change() > 0)
+        verdicts.append(detector.changes_since_change(swaying=False) > 0)
     assert not any(verdicts[:45])
     assert any(verdicts) == alarms
