@@ -47,6 +47,7 @@ def bench(
     still     how closely and how soon those arms reach a displaced marker
     roam      ten minutes over their reach, with clusters and without
     pan-tilt  a head on hobby servos
+    poses     targets lost to glare, hiding and a cable, with values and without
     cost      time and memory of steps, calls and start-up
     """
     # These load scipy and matplotlib, which --help does without.

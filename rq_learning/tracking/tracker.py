@@ -42,6 +42,7 @@ class Tracker:
         self._simulated = simulated
         self._settings = settings
         self._unwrapper = Unwrapper()
+        self._blamed = False
         self.use(controller)
         self.restart()
 
@@ -130,7 +131,11 @@ class Tracker:
         self._lookout.update(seen, elapsed, lambda: self._new_search(joints))
         search = self._lookout.search
         if math.isinf(duration) or not (search is None or self._predicts_during(search)):
+            if not seen and math.isfinite(duration):
+                self._blame_pose(observation, duration)
             self.interrupt()
+        if seen and self._blamed:
+            self._clear_pose(observation)
         if search is not None and search.elapsed > PATIENCE:
             self._image.interrupt()
         else:
@@ -172,6 +177,25 @@ class Tracker:
         if self.learning and last is not None:
             self.reward, told = LOSS_REWARD, self._told(last)
             learner.observe(told, self.command, self.reward, told, True, duration=duration)
+
+    def _blame_pose(self, observation: Floats, duration: float) -> None:
+        """Penalise the step at which a learner with spare joints gives up predicting the target."""
+        last, learner = self._observation, self.controller
+        spare = len(self.limits) > len(self.task.features)
+        predicting = isinstance(learner, Learner) and learner.bridges_gaps
+        if self.learning and spare and predicting and last is not None:
+            self.reward, self._blamed = LOSS_REWARD, True
+            before, after = self._told(last), self._told(observation)
+            learner.observe(before, self.command, self.reward, after, True, duration=duration)
+
+    def _clear_pose(self, observation: Floats) -> None:
+        """Show the learner the first sighting after a loss, before the arm moves toward it.
+
+        If the arm has waited, the target shows from the pose that was blamed, and that clears it.
+        """
+        self._blamed, told = False, self._told(observation)
+        if self.learning:
+            self.controller.observe(told, 0 * self.command, 0.0, told, truncated=True)
 
     def _near_edge(self, observation: Floats | None) -> bool:
         return observation is not None and math.hypot(*self.task.error(observation)) >= _NEAR_EDGE

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from rq_learning.experiments.bench import (
     accuracy,
     arms,
+    bad_poses,
     bump,
     cost,
     curves,
@@ -28,5 +29,6 @@ SUITES: dict[str, Callable[[Sweep, Sequence[int], bool], str]] = {
     "still": arms.still,
     "roam": arms.roam,
     "pan-tilt": arms.pan_tilt,
+    "poses": bad_poses.bad_poses,
     "cost": cost.cost,
 }

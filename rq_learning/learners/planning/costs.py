@@ -16,6 +16,9 @@ _MISMATCH = 0.04
 _SMOOTHING = 0.1
 _EFFORT = 1e-4
 _POSTURE_TIME = 1.0  # [s] in which spare axes return
+_ESCAPE, _FASTEST_ESCAPE = 3.0, 1.5  # [commands] of spare axes for each unit of value, and at most
+_ASKEW = 0.2  # of the way up the value: if spare axes can go only this much of it, they slow down
+_URGENCY = 4.0  # weight that a value of −1 adds to the posture's, to outweigh an uncertain J
 
 
 class Cost(NamedTuple):
@@ -63,10 +66,21 @@ def effort(horizon: Horizon, jacobian: Floats, covariance: Floats) -> Cost:
     return _squares(horizon.velocity, horizon.lengths**3, covariance + damping * np.eye(axes))
 
 
-def posture(horizon: Horizon, jacobian: Floats, strayed: Floats) -> Cost:
-    """Σ Tₖ³·‖N·(vₖ + strayed / time)‖², where N projects on the motions that move no feature."""
+def posture(
+    horizon: Horizon, jacobian: Floats, strayed: Floats, value: float, uphill: Floats
+) -> Cost:
+    """Σ Tₖ³·‖N·(vₖ − w)‖², where N projects on the motions that move no feature.
+
+    w = −(1 + V)·strayed / time + escape(V)·uphill: as the pose's value V falls from 0 to −1, the
+    way home gives place to the way up V, and the term's weight rises.
+    """
     spare = np.linalg.svd(jacobian)[0][:, jacobian.shape[1] :]
     metric = 100 * _EFFORT * (jacobian**2).sum() / len(jacobian) * spare @ spare.T
+    if value:
+        way = spare @ (uphill @ spare)
+        way *= min(-value * _ESCAPE, _FASTEST_ESCAPE) / (np.linalg.norm(way) + _ASKEW)
+        strayed = (1 + value) * strayed - _POSTURE_TIME * way
+        metric *= 1 - _URGENCY * value
     return _squares(horizon.velocity, horizon.lengths**3, metric, metric @ strayed / _POSTURE_TIME)
 
 

@@ -13,6 +13,7 @@ from rq_learning.learners.planning.layout import Layout
 from rq_learning.learners.planning.motors import Motors
 from rq_learning.learners.planning.observer import Observer
 from rq_learning.learners.planning.options import PlanningSettings
+from rq_learning.learners.planning.pose_values import PoseValues
 from rq_learning.learners.planning.predictor import first_losses
 from rq_learning.learners.planning.solver import best_plan
 from rq_learning.learners.planning.stored import Stored
@@ -40,13 +41,17 @@ _MARGINS = np.array([[0.02], [-0.02]])  # [half ranges] kept from a position lim
 class GoalPlanner(Stored):
     """Works in the units of `Layout`. All that changes without learning is in an `Episode`."""
 
-    stored = ("model", "motors", "losses", "variance", "ranging", "clock", "probed", "probing")
+    stored = (
+        *("model", "motors", "values", "losses", "variance"),
+        *("ranging", "clock", "probed", "probing"),
+    )
 
     def __init__(self, settings: PlanningSettings, layout: Layout) -> None:
         self._settings, self.layout = settings, layout
         self.model = VisualModel(layout, settings)
         self.motors = Motors(layout.axes, layout.longest_latency)
         self.clusters, self.metric = self.model.jacobian.clusters, self.model.jacobian.metric
+        self.values = PoseValues(layout.positions.size)
         # How the target has moved so far: each episode's predictor begins with these.
         self.losses = np.tile(first_losses(layout.period), (layout.features.size, 1))
         self.variance = np.full(layout.features.size, 0.03**2)
@@ -100,6 +105,8 @@ class GoalPlanner(Stored):
         self._learn(episode, self._observer.add_frame(episode, step.next_observation, duration))
         if detouring and not episode.detour.any():
             self.model.restart(1)  # a steady move across the fold does not show that J has turned
+        if self._settings.pose_values and layout.spare_axes:
+            self._learn_value(step)
         self.clock += duration
         return episode.memory
 
@@ -117,11 +124,15 @@ class GoalPlanner(Stored):
         return np.zeros(layout.axes) if self._may_rest(episode) else self._plan(episode)[0]
 
     def value(self, state: Floats) -> float:
-        """Return minus the summed distances to the goal along the best plan from rest."""
+        """Return minus the summed distances to the goal along the best plan from rest.
+
+        A pose's value of −1 counts as if each stage ended a half range from the goal.
+        """
         episode = Episode(self.layout, self.perceive(self.blank_memory(), state, None))
         error = state[self.layout.features] - self.layout.goal
         errors = np.vstack([error, error + self._plan(episode)[1]])
-        return -float(np.linalg.norm(errors, axis=1).sum())
+        later = len(errors) * self.values.at(self.layout.pose(state))[0]
+        return later - float(np.linalg.norm(errors, axis=1).sum())
 
     def present(self, memory: Floats, ahead: float) -> Floats:
         """Return the features `ahead` [s] from now if the arm stood still; NaN if they are lost."""
@@ -151,6 +162,14 @@ class GoalPlanner(Stored):
         share = max(4 / (model.count + 4), 1 / _HABIT)
         self.losses += share * (predictor.losses - self.losses)
         self.variance += share * (predictor.variances[0] - self.variance)
+
+    def _learn_value(self, step: Step) -> None:
+        pose = self.layout.pose(step.next_observation)
+        if step.terminated and step.reward < 0:  # an ending without a penalty is an arrival
+            if self.model.settled:  # before that, the rough J is to blame
+                self.values.note_loss(pose)
+        elif np.isfinite(step.next_observation).all():
+            self.values.note_sighting(pose)
 
     def _can_wait(self, episode: Episode) -> bool:
         """Tell whether J is still rough, and the target in no danger of escaping."""
@@ -233,9 +252,10 @@ class GoalPlanner(Stored):
             terms.append(costs.smoothness(stages, jacobian, blind))
             if np.any(probing):  # later it would only pull spare axes from their posture
                 terms.append(costs.doubt(stages, covariance))
-        if layout.positions.size > layout.features.size:
+        if layout.spare_axes:
             strayed = (episode.travel[-1] + travel) / motors.gains
-            terms.append(costs.posture(stages, jacobian, strayed))
+            value, uphill = self.values.at(layout.pose(state))
+            terms.append(costs.posture(stages, jacobian, strayed, value, uphill / motors.gains))
         plan = best_plan(terms, self._limits(stages, state, episode.detour)).reshape(
             -1, layout.axes
         )

@@ -59,6 +59,11 @@ class Layout:
         return self.positions.size > 2
 
     @property
+    def spare_axes(self) -> bool:
+        """Whether it sees more axes than the goal's features need."""
+        return self.positions.size > self.features.size
+
+    @property
     def plays(self) -> Floats:
         """Each backlash that is looked for, by (play, axis). With many axes it costs too much."""
         if self.many_axes or not self.positions.size:
@@ -73,6 +78,10 @@ class Layout:
     def on_bounds(self, state: Floats) -> NDArray[np.bool_]:
         """Return whether each observation is on its lower bound, and on its upper."""
         return np.abs(state - self.bounds) < 1e-6
+
+    def pose(self, state: Floats) -> Floats:
+        """Return the axes' positions as travel."""
+        return state[self.positions] * self.travel_per_position
 
     def moved(self, states: Floats, travel: Floats) -> Floats:
         """Return the states with the axes' positions, if it has any, moved by `travel`."""

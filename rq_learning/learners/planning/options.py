@@ -37,6 +37,7 @@ class PlanningSettings(Settings):
     )
     horizon: int = setting(5, "Actions in a plan; at most two are used without goal", 1, 20)
     exploration: float = setting(1.0, "Scales the exploratory moves; 0 turns them off", 0, 2)
+    pose_values: bool = setting(True, "Spare axes learn to shun poses that lose the target")
     discount: float = setting(0.99, "γ of the vertices' values (without goal)", 0, 0.999)
 
     @property

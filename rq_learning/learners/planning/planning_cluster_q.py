@@ -27,8 +27,9 @@ MAX_TERMS = 200
 class PlanningClusterQ(Learner[PlanningSettings]):
     """Convex clusters that grow while they predict the outcome of a step, and contract if not.
 
-    With `goal`, it plans the actions that keep those observations nearest to their values.
-    Without, it learns the rewards too, and keeps values at the clusters' vertices.
+    With `goal`, it plans the actions that keep those observations nearest to their values, and
+    spare axes learn which poses lose the target. Without, it learns the rewards too, and keeps
+    values at the clusters' vertices.
     """
 
     algorithm = "cq-plan"
