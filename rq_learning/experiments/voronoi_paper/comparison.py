@@ -75,7 +75,7 @@ def scattered_areas(sweep: Sweep, seeds: Sequence[int], quick: bool) -> str:
     """Two areas that each seed puts somewhere else. `VoronoiQ` is not told that bearings wrap."""
     arenas = {seed: np.random.default_rng(seed).uniform(10, 90, (2, 2)).round() for seed in seeds}
     entrants = [ADAPTIVE._replace(settings={"wrap": []}), tuned_table(2)]
-    return _tabulate("feeding-scattered", _train(entrants, arenas, sweep, quick), sweep)
+    return _tabulate("feeding-scattered", _train(entrants, arenas, sweep, quick), sweep, quick)
 
 
 def _compare(
@@ -108,7 +108,7 @@ def _compare(
         handles=lines.values(), bbox_to_anchor=(1, 1), loc="upper left", fontsize=9, frameon=False
     )
     figures.save_figure(figure, sweep.folder / f"{name}.png")
-    return _tabulate(name, rows, sweep)
+    return _tabulate(name, rows, sweep, quick)
 
 
 def _train(
@@ -134,7 +134,7 @@ def _train(
     return [{"dimensions": dimensions, "options": "", "states": 0, **row} for row in rows]
 
 
-def _tabulate(name: str, rows: list[dict[str, Any]], sweep: Sweep) -> str:
+def _tabulate(name: str, rows: list[dict[str, Any]], sweep: Sweep, quick: bool) -> str:
     report.write_csv(
         sweep.folder / f"{name}.csv",
         [
@@ -144,7 +144,7 @@ def _tabulate(name: str, rows: list[dict[str, Any]], sweep: Sweep) -> str:
         ],
     )
     groups = report.grouped(rows, "dimensions", "learner", "options")
-    return report.markdown_table(
+    table = report.markdown_table(
         [
             {
                 "Dimensions": dimensions,
@@ -160,3 +160,4 @@ def _tabulate(name: str, rows: list[dict[str, Any]], sweep: Sweep) -> str:
             for (dimensions, label, _), group in groups.items()
         ]
     )
+    return f"{table}\n\nRewards in periods of {QUICK_PERIOD if quick else PERIOD:,} steps."
