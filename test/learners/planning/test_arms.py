@@ -12,6 +12,7 @@ import rq_learning
 from rq_learning import InputError, PlanningClusterQ
 from rq_learning.envs.arm_tracking import ArmTrackingEnv
 from rq_learning.experiments.bench.arm_runs import OURS, arm_run, arm_trace
+from rq_learning.experiments.bench.rate import motion_run
 from rq_learning.learners.planning import backlash
 from rq_learning.tracking.task import TRACKING
 
