@@ -12,11 +12,10 @@ import rq_learning
 from rq_learning import InputError, PlanningClusterQ
 from rq_learning.envs.arm_tracking import ArmTrackingEnv
 from rq_learning.experiments.bench.arm_runs import OURS, arm_run, arm_trace
+from rq_learning.experiments.bench.arms import HOBBY
 from rq_learning.experiments.bench.rate import motion_run
 from rq_learning.learners.planning import backlash
 from rq_learning.tracking.task import TRACKING
-
-HOBBY = {"robot": "pan-tilt", "servo_step": math.radians(0.3), "backlash": math.radians(0.5)}
 
 
 def test_no_joint_strays_by_three_degrees_while_the_probes_last():
