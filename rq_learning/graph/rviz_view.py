@@ -23,8 +23,6 @@ def view_of(settings: SimulatorSettings) -> str:
     config = yaml.safe_load(share_path("config/tracking.rviz").read_text(encoding="utf-8"))
     manager = config["Visualization Manager"]
     manager["Global Options"]["Fixed Frame"] = root_link(robot.urdf)
-    # At 640×480 the debug image overflows Fast DDS's shared memory, and the features stall with it.
-    manager["Displays"] = [each for each in manager["Displays"] if each["Name"] != "Camera"]
     manager["Views"]["Current"] |= {
         "Focal Point": dict(zip("XYZ", ((low + high) / 2 + (0, 0, 0.05)).tolist(), strict=True)),
         "Distance": 0.4 + 1.6 * float(np.linalg.norm(high - low)),

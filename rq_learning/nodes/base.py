@@ -14,7 +14,7 @@ from rclpy import task
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_srvs.srv import Trigger
 
 from rq_learning.errors import InputError
@@ -32,6 +32,7 @@ _PATIENT_REPORTS = 3  # before the log says what a node waits for
 _SIMULATED_PATIENCE = 10  # a simulator takes some seconds to load its arm
 _REPEAT_REPORTS = 30
 _MAX_COMPLAINTS = 100
+_BEATS = 20  # that may queue, from all processes
 
 
 def stream_qos(keep: bool, depth: int = 1, history: int = 1000) -> QoSProfile:
@@ -83,6 +84,20 @@ class GraphNode(SteadyNode, Generic[NodeSettingsT]):
         self._work: list[float] = []
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.every(_REPORT_PERIOD, self._report)
+
+    def input_qos(self, depth: int = 1) -> QoSProfile:
+        """Return the profile for reading a stream that the control loop waits on.
+
+        After one lost message, a reliable reader holds back the later ones until it is sent
+        again, which with Fast DDS can take 3 s.
+        """
+        if self.settings.lock_step:
+            return self.qos
+        return QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+    def hear_heartbeats(self, callback: Callable[[DiagnosticStatus], None]) -> None:
+        qos = _BEATS if self.settings.lock_step else self.input_qos(_BEATS)
+        self.create_subscription(DiagnosticStatus, topics.HEARTBEATS, callback, qos)
 
     def waiting_for(self) -> str | None:
         """Say what is missing, and what there is instead."""

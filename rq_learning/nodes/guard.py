@@ -61,8 +61,10 @@ class Guard(GraphNode[GuardSettings]):
         latching = not settings.simulated
         self._interlock = Interlock(inputs, settings.timeout, settings.enable, latching)
         self._limits = self.create_publisher(Float64MultiArray, topics.LIMITS, LATCHED)
-        self.create_subscription(JointState, topics.JOINT_VELOCITIES, self._on_command, self.qos)
-        self.create_subscription(DiagnosticStatus, topics.HEARTBEATS, self._on_heartbeat, 20)
+        self.create_subscription(
+            JointState, topics.JOINT_VELOCITIES, self._on_command, self.input_qos()
+        )
+        self.hear_heartbeats(self._on_heartbeat)
         self._faults = self.create_publisher(DiagnosticStatus, topics.FAULTS, 10)
         self.create_subscription(DiagnosticStatus, topics.FAULTS, self._on_fault, 1)
         self.offer("enable", self._enable)

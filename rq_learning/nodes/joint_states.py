@@ -6,14 +6,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
 from rq_learning.arrays import Floats
 from rq_learning.nodes.base import GraphNode
 
-# Best effort hears either kind of publisher. The depth leaves room for several of them.
-_QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
+_QUEUED = 10  # leaves room for several publishers
 
 
 class JointStates:
@@ -29,9 +27,8 @@ class JointStates:
         self._on_lock_step, self._on_reading = on_lock_step, on_reading
         self._latest: dict[str, tuple[float, float]] = {}
         self.stamp: Any = None
-        qos = node.qos if node.settings.lock_step else _QOS
         self._subscription = node.create_subscription(
-            JointState, node.settings.joint_states_topic, self._on_message, qos
+            JointState, node.settings.joint_states_topic, self._on_message, node.input_qos(_QUEUED)
         )
 
     def positions(self, names: Sequence[str]) -> Floats:

@@ -62,9 +62,9 @@ class LearnerNode(GraphNode[LearnerSettings]):
         self.create_subscription(DiagnosticStatus, topics.FAULTS, self._on_fault, 10)
         description = self.settings.description_topic
         self.create_subscription(String, description, self._on_description, LATCHED)
-        self.create_subscription(JointState, topics.FEATURES, self._on_features, self.qos)
+        self.create_subscription(JointState, topics.FEATURES, self._on_features, self.input_qos())
         self.create_subscription(Float64MultiArray, topics.LIMITS, self._on_limits, LATCHED)
-        self.create_subscription(DiagnosticStatus, topics.HEARTBEATS, self._on_heartbeat, 20)
+        self.hear_heartbeats(self._on_heartbeat)
         PolicyServices(self, self._store, lambda: self._tracker, self._take_goal)
         if not self.settings.simulated:
             self.start_heartbeat()
