@@ -23,7 +23,9 @@ from rq_learning.safety.limits import TOP_ACCELERATION, TOP_SPEED, Limits
 from rq_learning.safety.workspace import FEW_JOINTS
 
 TETHER = 0.32  # [rad] that a joint may go while in doubt
-_TETHER_TIME = 0.12  # [s], and the drive's delay, in which it would use up what is left
+_TETHER_TIME = 0.08  # [s], and the drive's delay, in which it would use up what is left
+_NUDGE_AFTER = 0.15  # [rad] of travel under a still image
+_NUDGE, _FLAT_OUT = 0.35, 0.97  # of the top speed
 _SWAY_AFTER = 0.28  # [rad] of travel in doubt
 _SWAY_AFTER_REPEATS = 0.05  # [rad] of travel under features that repeat exactly
 _SWAY_AFTER_START = 1.5  # [s] of a still image off its goal, with no effect seen yet
@@ -32,6 +34,7 @@ _SWAY_FREQUENCIES = (1.3, 2.1)  # [Hz] of the first joint and the last
 _SWAY_TIMES = (1.5, 12.0)  # [s], the least and the most before a verdict
 _FAR = 0.4  # [half views] from the goal
 # With many joints:
+_MANY_TETHER_TIME = 0.12  # [s]
 _FIRST_TETHER = 0.045  # [rad], sway included, until the image has first been seen to follow
 _FIRST_DOUBT = 3.0  # [s] for which that may take without a sway
 # After a start on the goal it holds for as long as probes last [s], or until the target has left
@@ -56,6 +59,7 @@ class _Doubt:
     high: Floats  # and for a move down
     age: float = 0.0
     nearest: float = math.inf  # [half views] from the goal, when it was last tied
+    nudge: tuple[int, float] | None = None  # a joint, and its velocity
 
     def travel(self, joints: Floats) -> float:
         return float(np.maximum(joints - self.low, self.high - joints).max())
@@ -127,6 +131,7 @@ class ImageCheck:
     def restrained(self, command: Floats, drive: DriveModel) -> Floats:
         """Return the command within the tether, with the sway if there is one."""
         limits = drive.limits
+        command = self._nudged(command, limits.velocity)
         # The sway sets in gradually: most doubts end before it is needed in full.
         urgency = min(self._swayed / _SWAY_TIMES[0], 1)
         command = self._tethered(command, TETHER - urgency * _SWAY_ROOM, self._doubts(), drive)
@@ -144,10 +149,30 @@ class ImageCheck:
     def _many(self) -> bool:
         return len(self._joints) > FEW_JOINTS
 
+    def _nudged(self, command: Floats, top: Floats) -> Floats:
+        """Shift the image with the idlest joint, while another is flat out after the target.
+
+        That chase holds the image still. The shift ends the doubt before the tether would brake,
+        which costs far more.
+        """
+        still, loads = self._still, np.abs(command) / top
+        if still is None or self._many or self._swayed or self._repeats or not self._proven:
+            return command
+        if loads.max() < _FLAT_OUT or still.travel(self._joints) < _NUDGE_AFTER:
+            return command
+        if still.nudge is None:
+            idlest = int(loads.argmin())
+            still.nudge = (
+                idlest,
+                command[idlest] - math.copysign(_NUDGE * top[idlest], command[idlest]),
+            )
+        return np.where(np.arange(len(command)) == still.nudge[0], still.nudge[1], command)
+
     def _tethered(
         self, command: Floats, reach: float, doubts: list[_Doubt], drive: DriveModel
     ) -> Floats:
-        time = _TETHER_TIME + 2 * SAMPLE_TIME * drive.delay
+        time = _MANY_TETHER_TIME if self._many else _TETHER_TIME
+        time = time + 2 * SAMPLE_TIME * drive.delay
         rates = drive.direction * command / drive.limits.scale
         for doubt in doubts:
             down, up = self._joints - doubt.high, self._joints - doubt.low

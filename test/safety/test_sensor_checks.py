@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from offline_bench import Bench, Flaws, sound_bench
+from offline_bench import TICK, Bench, Flaws, sound_bench
 
 from rq_learning.sim.rig import Rig
 
@@ -68,6 +68,16 @@ def test_a_target_that_outruns_the_arm_is_no_fault():
     bench = Bench(0, Rig(half_view=1.0, target_speed=0.6), limits={"max_velocity": 0.3})
     assert bench.run(30) is None
     assert max(bench.errors) > 0.2
+
+
+def test_a_chase_at_top_speed_keeps_the_target_in_view():
+    bench = Bench(0, Rig(motion="still", rest_time=1e6), Flaws(camera_delay=0))
+    assert bench.run(4) is None
+    step, ball = 0.86 * TICK, bench.target
+    turn = np.array([[math.cos(step), -math.sin(step)], [math.sin(step), math.cos(step)]])
+    ball.advance = lambda _: setattr(ball, "position", turn @ ball.position)  # round the base
+    assert bench.run(2) is None
+    assert max(bench.errors[-60:]) < 0.085  # the tether alone lets it get 0.11 m ahead
 
 
 @seeds
