@@ -53,7 +53,7 @@ class Agility(Stored):
         self.noise **= 1 - share
         self.noise *= np.exp(share * (weights * logs).sum(axis=1) / weights.sum(axis=1))
 
-    def emphasis(self, errors: Floats | float = 0.0) -> Floats:
+    def feature_weights(self, errors: Floats | float = 0.0) -> Floats:
         """Return each feature's weight in a plan: 1, unless it is much noisier than the best.
 
         Following its noise would shake the others, but large `errors` of such features are real.

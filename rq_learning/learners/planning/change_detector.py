@@ -24,7 +24,7 @@ _TOLERATED = 0.25  # a T that explains less than this share of the effect is ord
 # Feedback through an imperfect whitening mimics a diagonal T: negative down to this, or positive.
 _GAIN_ERROR = 0.45
 _LARGEST = 2.5  # residual over effect: half a turn of the camera gives 2
-_DOUBTED = 2.0  # [standard errors] within which J may differ from the model
+_CONFIDENCE = 2.0  # [standard errors] within which J may differ from the model
 
 
 class ChangeDetector(Stored):
@@ -36,7 +36,7 @@ class ChangeDetector(Stored):
         self.offset, self.rate = np.zeros((2, 2 * features + axes))
         self.run = 0  # changes that have followed each other
         self.rows = np.zeros((_SPANS[-1], 2 * features))  # newest first
-        self.variances = np.zeros((_SPANS[-1], features))  # that doubt about J adds to residuals
+        self.variances = np.zeros((_SPANS[-1], features))  # that J's covariance adds to residuals
         self.count = 0
 
     def interrupt(self) -> None:
@@ -102,8 +102,8 @@ class ChangeDetector(Stored):
             / 2
             * np.log(null / rival)
         )
-        doubt = within @ self.variances[: self.count] @ (1 / noise)
+        uncertain = within @ self.variances[: self.count] @ (1 / noise)
         ratios *= effect > total / _LARGEST**2
         ratios *= rival < (total + 2 * shared + effect) / 2
-        ratios *= null - rival > _TOLERATED**2 * effect + _DOUBTED**2 * doubt
+        ratios *= null - rival > _TOLERATED**2 * effect + _CONFIDENCE**2 * uncertain
         return int(spans[ratios.argmax()]) if ratios.max() > _ALARM + features**2 else 0

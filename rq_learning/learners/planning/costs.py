@@ -33,7 +33,7 @@ def tracking(horizon: Horizon, jacobian: Floats, errors: Floats) -> Cost:
     return _squares(horizon.travel, horizon.lengths, jacobian @ jacobian.T, errors @ jacobian.T)
 
 
-def caution(horizon: Horizon, jacobian: Floats, covariance: Floats, blind: float) -> Cost:
+def move_suppression(horizon: Horizon, jacobian: Floats, covariance: Floats, blind: float) -> Cost:
     """Σ Tₖ·blind²·Δvₖᵀ·(covariance + mismatch²·diag(JJᵀ))·Δvₖ: the error that a wrong J adds.
 
     The predictor absorbs a wrong J at a steady velocity, so only a change of velocity Δv counts,
@@ -43,7 +43,7 @@ def caution(horizon: Horizon, jacobian: Floats, covariance: Floats, blind: float
     return _squares(horizon.rise, horizon.lengths * blind**2, metric)
 
 
-def doubt(horizon: Horizon, covariance: Floats) -> Cost:
+def model_variance(horizon: Horizon, covariance: Floats) -> Cost:
     """Σ Tₖ·xₖᵀ·covariance·xₖ: what an uncertain J adds to the expected cost of tracking."""
     return _squares(horizon.travel, horizon.lengths, covariance)
 

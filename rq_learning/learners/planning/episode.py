@@ -21,7 +21,7 @@ class Episode:
     answered: Floats  # 1 once the newest frame has its command
     pace: Floats  # [s] the usual time between frames
     unseen: Floats  # [s] since the last reading that was believed; negative before the first
-    doubted: Floats  # 1 if the last reading was not believed
+    rejected: Floats  # 1 if the last reading was not believed
     observed: Floats  # the newest observation as it came
     state: Floats  # the same, with predicted features where they were not seen or not believed
     reading: Floats  # the features, as last believed
@@ -83,7 +83,7 @@ def _parts(
 ) -> tuple[list[tuple[str, slice, tuple[int, ...]]], int]:
     filters = (features, motion_models.COUNT)
     shapes: dict[str, tuple[int, ...]] = {
-        **dict.fromkeys(("frames", "answered", "pace", "unseen", "doubted", "detoured"), ()),
+        **dict.fromkeys(("frames", "answered", "pace", "unseen", "rejected", "detoured"), ()),
         **dict.fromkeys(("observed", "state"), (dimensions,)),
         "reading": (features,),
         **dict.fromkeys(("travel", "commanded"), (_FRAMES, axes)),

@@ -207,7 +207,7 @@ class GoalPlanner(Stored):
         if not (strength and episode.tracking):
             return -self.probed / step * (np.abs(self.probed).max() > 1e-3)
         if layout.many_axes:
-            local, weights = model.jacobian.at(episode.state), model.agility.emphasis() ** 2
+            local, weights = model.jacobian.at(episode.state), model.agility.feature_weights() ** 2
             power = local.value * weights @ local.value.T + local.covariances.T @ weights
             power *= self.motors.gains * self.motors.gains[:, None]
             aim = probes.chirp(layout, model.age + step, step, episode.state, power)
@@ -231,10 +231,10 @@ class GoalPlanner(Stored):
         blind = self.model.latency.seconds + motors.delay + step
         ends = motors.delay + np.append(0, stages.lengths.cumsum())
         errors = self._observer.errors(episode, ends, travel)
-        emphasis = self.model.agility.emphasis(errors[0])
-        errors *= emphasis
-        jacobian = motors.gains[:, None] * local.at(state) * emphasis
-        covariance = local.covariances.T @ emphasis**2 * motors.gains * motors.gains[:, None]
+        weights = self.model.agility.feature_weights(errors[0])
+        errors *= weights
+        jacobian = motors.gains[:, None] * local.at(state) * weights
+        covariance = local.covariances.T @ weights**2 * motors.gains * motors.gains[:, None]
         if episode.frames == 1:
             errors *= step / blind  # commands may be under way unseen, so a full move overshoots
         # The full pull of a far goal would drive every axis to its limit for the slightest gain.
@@ -245,13 +245,13 @@ class GoalPlanner(Stored):
         errors = errors[1:] - errors[0] * max(1 - reach / (math.hypot(*errors[0]) + 1e-30), 0)
         terms = [
             costs.tracking(stages, jacobian, errors),
-            costs.caution(stages, jacobian, covariance, blind),
+            costs.move_suppression(stages, jacobian, covariance, blind),
             costs.effort(stages, jacobian, covariance),
         ]
         if layout.many_axes:
             terms.append(costs.smoothness(stages, jacobian, blind))
             if np.any(probing):  # later it would only pull spare axes from their posture
-                terms.append(costs.doubt(stages, covariance))
+                terms.append(costs.model_variance(stages, covariance))
         if layout.spare_axes:
             strayed = (episode.travel[-1] + travel) / motors.gains
             value, uphill = self.values.at(layout.pose(state))
@@ -259,7 +259,7 @@ class GoalPlanner(Stored):
         plan = best_plan(terms, self._limits(stages, state, episode.detour)).reshape(
             -1, layout.axes
         )
-        return plan[0], (stages.travel.matrix @ plan + stages.travel.offset) @ jacobian / emphasis
+        return plan[0], (stages.travel.matrix @ plan + stages.travel.offset) @ jacobian / weights
 
     def _limits(self, stages: Horizon, state: Floats, way: Floats) -> list[limits.Limit]:
         layout, motors, speeds = self.layout, self.motors, self.layout.speeds

@@ -60,7 +60,7 @@ class JacobianMap(Stored):
 
     stored = (
         *("clusters", "moments", "recent", "recent_states", "origin", "visits", "noise"),
-        *("weights", "covariances", "slope_shares", "powers", "count"),
+        *("weights", "covariances", "slope_priors", "powers", "count"),
     )
 
     def __init__(self, layout: Layout, settings: PlanningSettings) -> None:
@@ -85,14 +85,14 @@ class JacobianMap(Stored):
         self._levels = slice(0, size, self._along.size + 1)  # the terms that are not slopes
         self._features = layout.features
         self._last: LocalJacobian | None = None  # a step asks for the same state several times
-        self._first_shares = np.full(dimensions, _SLOPE**2)
-        self._first_shares[layout.features] = _FEATURE_SLOPE**2
+        self._first_priors = np.full(dimensions, _SLOPE**2)
+        self._first_priors[layout.features] = _FEATURE_SLOPE**2
         self._relevance = np.ones((features, axes, 1))
         if layout.basis:
-            self._first_shares = np.full(features, _TWIST_SLOPE**2)
+            self._first_priors = np.full(features, _TWIST_SLOPE**2)
             self._relevance[np.isin(layout.features, settings.orientations), :3] = _SHIFT_SHARE**2
-        self._first_shares *= 1 if settings.slopes else 1e-9
-        self.slope_shares = np.tile(self._first_shares, (axes, 1))
+        self._first_priors *= 1 if settings.slopes else 1e-9
+        self.slope_priors = np.tile(self._first_priors, (axes, 1))
         self.metric = np.ones(dimensions)
         self.metric[layout.features] = _FEATURE_WEIGHT if features < dimensions else 1
 
@@ -130,18 +130,18 @@ class JacobianMap(Stored):
         """Drop the statistics. The clusters' shapes stay."""
         self.clusters.forget()
         self.moments[:] = self.recent[:] = self.count = 0
-        self.slope_shares[:], self._last = self._first_shares, None
+        self.slope_priors[:], self._last = self._first_priors, None
 
     def fit(self, with_noise: bool) -> None:
         """Refit W, and then the priors. The noise can be fitted while all rows are recent."""
         self._last = None
-        shape = (self.noise.size, len(self.slope_shares), self._along.size + 1)
+        shape = (self.noise.size, len(self.slope_priors), self._along.size + 1)
         priors, powers = np.full(shape, JACOBIAN_PRIOR), self.powers
         if self._many_axes:
             # Their features' noises differ thirtyfold, so no prior in noise widths suits them all.
             priors[..., 0] = np.maximum(_USUAL**2 / self.noise, powers)[:, None]
             powers = powers + _USUAL_FOR_SLOPES**2 / self.noise
-        priors[..., 1:] = powers[:, None, None] * self.slope_shares
+        priors[..., 1:] = powers[:, None, None] * self.slope_priors
         priors *= self._relevance
         for feature, (prior, rows) in enumerate(zip(priors, self.recent, strict=True)):
             moments, ridge = self.moments[feature] + rows.T @ rows, 1 / prior.ravel()
@@ -162,11 +162,11 @@ class JacobianMap(Stored):
             variances = self.covariances.diagonal(axis1=1, axis2=2).reshape(priors.shape)
             determined = np.maximum(1 - variances / priors, 0).mean(axis=0)[:, 1:]
             hold = (_HYPERPRIOR / (self.count + RECENT)) ** 2 + 0.001
-            evident = (squares + hold * self._first_shares) / (determined + hold)
+            evident = (squares + hold * self._first_priors) / (determined + hold)
             # Early misfit must not pass for a steep slope, which would mislead far away.
-            self.slope_shares = np.minimum(evident, self._first_shares * (1 + self.count / RECENT))
+            self.slope_priors = np.minimum(evident, self._first_priors * (1 + self.count / RECENT))
             # A feature moves with the commands, so a free slope along it would soak up misfit.
-            self.slope_shares[:, self._features] = self._first_shares[self._features]
+            self.slope_priors[:, self._features] = self._first_priors[self._features]
 
     def at(self, state: Floats) -> LocalJacobian:
         """Return the fit at `state`, plus the correction from the rows near it."""
@@ -175,7 +175,7 @@ class JacobianMap(Stored):
         return self._last
 
     def _fitted_at(self, state: Floats) -> LocalJacobian:
-        axes, terms = len(self.slope_shares), self._terms(state)
+        axes, terms = len(self.slope_priors), self._terms(state)
         table = self.weights.reshape(-1, axes, terms.size).transpose(1, 2, 0)
         halves = (self.covariances.reshape(-1, terms.size) @ terms).reshape(-1, terms.size, axes)
         correction, local = self._correction(state)
@@ -207,7 +207,7 @@ class JacobianMap(Stored):
 
     def _correction(self, state: Floats) -> tuple[Floats, Floats]:
         """Fit a constant to what W leaves of the rows, each weighted by Eq. 12 on its distance."""
-        shape = (self.noise.size, len(self.slope_shares))
+        shape = (self.noise.size, len(self.slope_priors))
         if not (self._local and self.clusters.hulls.members):
             return np.zeros(shape), np.zeros((*shape, shape[1]))
         spreads, spread = self._spread()
@@ -218,7 +218,7 @@ class JacobianMap(Stored):
         misfit = moments[..., -1:] - moments[..., :-1] @ self.weights[..., None]
         # Where J has slopes it probably bends too, so there clusters may differ most.
         shares = (
-            _BEND * self.slope_shares @ spreads[self._along] ** 2
+            _BEND * self.slope_priors @ spreads[self._along] ** 2
             + (_LOCAL if self._sloped else _LOCAL_WITHOUT_SLOPES) ** 2
         )
         priors = np.eye(shape[1]) / (self.powers[:, None, None] * shares)

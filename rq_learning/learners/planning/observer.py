@@ -36,15 +36,15 @@ class Observer:
             episode.unseen += duration
             change = self._follow(episode, state, duration)
             # One wild reading is a false detection. A second means that the target has jumped.
-            if seen and change is None and not episode.doubted:
-                seen, episode.doubted[...] = False, 1
+            if seen and change is None and not episode.rejected:
+                seen, episode.rejected[...] = False, 1
         if seen:
             if change is None:
                 predictor.start(features)
-            if change is None and episode.doubted:
-                predictor.doubt_losses(float(episode.pace))
+            if change is None and episode.rejected:
+                predictor.reset_losses(float(episode.pace))
                 predictor.variances[:] *= _JUMP**2
-            episode.reading[:], episode.unseen[...], episode.doubted[...] = features, 0, 0
+            episode.reading[:], episode.unseen[...], episode.rejected[...] = features, 0, 0
         episode.observed[:] = episode.state[:] = state
         if not seen:
             expected = predictor.forecast(np.zeros(1))[0]
@@ -105,13 +105,17 @@ class Observer:
         held = side * np.maximum(side * (episode.reading + own - features), 0)
         predictor.advance(duration, own - held)
         steps = float(episode.unseen / episode.pace)
-        leeway = move @ local.covariances @ move + _REVERSAL * (own @ own)
+        extra_variance = move @ local.covariances @ move + _REVERSAL * (own @ own)
         if layout.many_axes:
             predictor.blur(_PERSISTENCE * (move @ local.covariances @ move))
-        leeway += predictor.variances[0] * max(steps**3 - 1, 0)  # as the target strays unseen
+        extra_variance += predictor.variances[0] * max(
+            steps**3 - 1, 0
+        )  # as the target strays unseen
         if episode.frames < 3 or not latency.found:
-            leeway += 1
-        if predictor.correct(features, duration, leeway, bool(episode.frames > 2) and steps < 2.5):
+            extra_variance += 1
+        if predictor.correct(
+            features, duration, extra_variance, bool(episode.frames > 2) and steps < 2.5
+        ):
             expected = own if episode.unseen == duration and not side.any() else None
             return Change(features + held - episode.reading, move, expected, local.covariances)
         return None

@@ -19,7 +19,7 @@ _WINDOW_DISCOUNT, _FAILURE = 0.97, 32.0
 _VARIANCE_RATES = np.array([[0.03], [0.15]])
 _LEAST_VARIANCE = 1e-8  # [half ranges²] for sensors without noise
 # [standard deviations] at which a filter starts afresh, and at which a reading is not believed.
-_ASTRAY, _OUTLIER = 4.0, 8.0
+_DIVERGED, _OUTLIER = 4.0, 8.0
 _MOST_LEADERS = 3  # each costs a whitening
 _TIE = 12.0  # a model whose loss is this near to the best is as good
 _NEGLIGIBLE = 1e-4  # weight
@@ -52,7 +52,7 @@ class Predictor(NamedTuple):
                 break
         return chosen
 
-    def doubt_losses(self, step: float) -> None:
+    def reset_losses(self, step: float) -> None:
         """Go back to the losses of a target that is not yet known. `step` is in seconds."""
         self.losses[:], self.window_losses[:] = first_losses(step), 0
 
@@ -79,34 +79,36 @@ class Predictor(NamedTuple):
         """Allow for an error in the arm's own motion, so that it does not pass for the target's."""
         self.covariances[0, 0] += (variances / self.variances[0])[:, None]
 
-    def correct(self, features: Floats, duration: float, leeway: Floats, scored: bool) -> bool:
+    def correct(
+        self, features: Floats, duration: float, extra_variance: Floats, scored: bool
+    ) -> bool:
         """Take in a reading and return True, unless it is too far off to be of the target.
 
-        `duration` [s] has passed since the last frame. `leeway` is the variance that may add to
-        the usual one. If `scored`, the reading also tells how good each model is.
+        `duration` [s] has passed since the last frame. `extra_variance` may add to the usual
+        one. If `scored`, the reading also tells how good each model is.
         """
         innovations, weights = features[:, None] - self.means[0], self.weights
         squares, covariances, variances = innovations**2, self.covariances, self.variances
         blended = (weights * innovations).sum(axis=1) ** 2
-        if (blended > _OUTLIER**2 * (variances[0] + leeway)).any():
+        if (blended > _OUTLIER**2 * (variances[0] + extra_variance)).any():
             return False
         # A frame that surprises every model counts like an ordinary one, as with heavy tails.
         squares /= np.maximum(variances[0], squares.min(axis=1) / 2)[:, None]
         spreads = covariances[0, 0] + 1
         unsure = np.maximum(spreads / (weights * spreads).sum(axis=1, keepdims=True), 1)
         vague = motion_models.transition(duration)[2][:, :, None]
-        astray = squares > _ASTRAY**2 * unsure
-        covariances += astray * vague
+        diverged = squares > _DIVERGED**2 * unsure
+        covariances += diverged * vague
         gains = covariances[0] / (covariances[0, 0] + 1)
         self.means[:] += gains * innovations
         covariances -= gains[:, None] * covariances[0]
         if scored:
             # A filter that had to start afresh soon predicts well, but its model has failed.
-            squares += _FAILURE * astray
+            squares += _FAILURE * diverged
             losses = _DISCOUNT * self.losses + squares
             self.losses[:] = np.minimum(losses - losses.min(axis=1, keepdims=True), _LONGEST_LEAD)
             self.window_losses[:] = _WINDOW_DISCOUNT * self.window_losses + squares
-        capped = np.minimum(blended, _ASTRAY**2 * variances[0]) + _LEAST_VARIANCE
+        capped = np.minimum(blended, _DIVERGED**2 * variances[0]) + _LEAST_VARIANCE
         variances += _VARIANCE_RATES * (capped - variances)
         # When the target comes to rest, the slow mean must not take long to follow.
         variances[0] = np.minimum(variances[0], 4 * variances[1])

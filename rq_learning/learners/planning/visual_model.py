@@ -20,7 +20,7 @@ _MISFIT = 0.05  # this share of an effect counts as noise, so that no large move
 _INFORMATIVE = 0.3  # the least effect² over noise that is worth keeping
 _FOLLOWED = 0.9  # changes² over residuals², below which a feature's rows are left out
 _SURELY_AFTER = 5  # the newest fifth of the changes that show a change surely came after it
-_NOISY = 0.3  # emphasis below which a feature is noisy
+_NOISY = 0.3  # weight below which a feature is noisy
 _SPARE_ROWS = 4  # beyond those that fix J, before the changes tell how the target moves
 _STALE = 0.03  # [s] a latency that has moved this far spoils the clusters' statistics
 
@@ -74,7 +74,7 @@ class VisualModel(Stored):
         if not self.settled:
             # Under a wrong J, the errors say nothing about the target.
             if not self._layout.many_axes or self.count < self._layout.columns + _SPARE_ROWS:
-                predictor.doubt_losses(duration)
+                predictor.reset_losses(duration)
             predictor.variances[:] = np.minimum(predictor.variances, 4 * self.jacobian.noise)
         if self.count == 1:
             self.jacobian.origin[:] = self.window.states[-1]
@@ -165,7 +165,7 @@ class VisualModel(Stored):
         # Where the target's moves were misjudged, following them looks like a J of zero.
         # A noisy feature is hardly followed, and with a wrong J would never pass this test again.
         moved = ((effects + residuals) ** 2).sum(axis=0) > _FOLLOWED * squares.sum(axis=0)
-        weights *= moved | (self.agility.emphasis() < _NOISY)
+        weights *= moved | (self.agility.feature_weights() < _NOISY)
         jacobian.weigh_recent(weights)
         # Rests and predictable motion teach nothing, and must not wash out what did.
         signal = (weights * effects**2)[:_BLOCK].mean()

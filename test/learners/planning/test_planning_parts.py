@@ -66,7 +66,7 @@ def test_a_plan_brakes_in_time_under_an_acceleration_limit():
         stages = horizon(motors, level, 1 / 30, 5)
         terms = [
             costs.tracking(stages, jacobian, np.tile(error, (5, 1))),
-            costs.caution(stages, jacobian, np.zeros((1, 1)), 0.1),
+            costs.move_suppression(stages, jacobian, np.zeros((1, 1)), 0.1),
         ]
         speed = limits.speed(stages, np.array([[-1.0], [1.0]]), motors.ramp)
         command = best_plan(terms, [speed, limits.acceleration(stages, motors.ramp)])[:1]
