@@ -171,8 +171,8 @@ class ImageCheck:
     def _tethered(
         self, command: Floats, reach: float, doubts: list[_Doubt], drive: DriveModel
     ) -> Floats:
-        time = _MANY_TETHER_TIME if self._many else _TETHER_TIME
-        time = time + 2 * SAMPLE_TIME * drive.delay
+        least = _MANY_TETHER_TIME if self._many else _TETHER_TIME
+        time = least + 2 * SAMPLE_TIME * drive.delay
         rates = drive.direction * command / drive.limits.scale
         for doubt in doubts:
             down, up = self._joints - doubt.high, self._joints - doubt.low
