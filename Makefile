@@ -14,7 +14,7 @@ demo: $(VENV)/.standalone
 	$(RUN)rq-learning track --fast --seed 1 --picture results/demo.png
 
 # The graph's tests mostly wait, so the others run beside them on the CPU that is left.
-test: $(VENV)/.standalone $(VENV)/.test $(VENV)/.dask
+test: $(VENV)/.standalone $(VENV)/.test,dask
 	@$(MAKE) --no-print-directory --jobs 2 --output-sync test-graph test-offline
 	$(PYTEST) -m alone test/nodes
 
@@ -22,7 +22,7 @@ test-graph:
 	$(PYTEST) -m "not alone" test/nodes --numprocesses 2 --dist worksteal
 
 test-offline:
-	nice $(PYTEST) --ignore test/nodes
+	nice $(PYTEST) --ignore test/nodes --numprocesses 2 --dist worksteal
 
 lint: $(VENV)/.standalone $(VENV)/.lint
 	$(RUN)ruff check .

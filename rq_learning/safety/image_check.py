@@ -23,7 +23,9 @@ from rq_learning.safety.limits import TOP_ACCELERATION, TOP_SPEED, Limits
 from rq_learning.safety.workspace import FEW_JOINTS
 
 TETHER = 0.32  # [rad] that a joint may go while in doubt
-_TETHER_TIME = 0.08  # [s], and the drive's delay, in which it would use up what is left
+_TETHER_TIME = 0.12  # [s], and the drive's delay, in which it would use up what is left
+# [s] With few joints and steps this short, the tether may brake later, and a nudge comes first.
+_BRISK_STEP, _BRISK_TETHER_TIME = 0.05, 0.08
 _NUDGE_AFTER = 0.15  # [rad] of travel under a still image
 _NUDGE, _FLAT_OUT = 0.35, 0.97  # of the top speed
 _SWAY_AFTER = 0.28  # [rad] of travel in doubt
@@ -34,7 +36,6 @@ _SWAY_FREQUENCIES = (1.3, 2.1)  # [Hz] of the first joint and the last
 _SWAY_TIMES = (1.5, 12.0)  # [s], the least and the most before a verdict
 _FAR = 0.4  # [half views] from the goal
 # With many joints:
-_MANY_TETHER_TIME = 0.12  # [s]
 _FIRST_TETHER = 0.045  # [rad], sway included, until the image has first been seen to follow
 _FIRST_DOUBT = 3.0  # [s] for which that may take without a sway
 # After a start on the goal it holds for as long as probes last [s], or until the target has left
@@ -77,7 +78,7 @@ class ImageCheck:
         self._joints = np.empty(0)
         self._views: deque[tuple[float, Floats]] = deque()  # the still image's last, by its age
         self._first_views: list[Floats] = []
-        self._repeats = False
+        self._repeats = self._brisk = False
         self._last_errors: deque[Floats] = deque(maxlen=3)
         self._noise = np.array(_NOISE[0])
         self._gap = self._swayed = 0.0
@@ -103,6 +104,7 @@ class ImageCheck:
     def add(self, error: Floats, position: Floats, duration: float, limits: Limits) -> None:
         """Take the features' error [half views], NaN if unseen, `duration` [s] after the last."""
         self._gap += duration
+        self._brisk = duration < _BRISK_STEP and len(position) <= FEW_JOINTS
         for doubt in self._doubts():
             doubt.age += duration
         if not np.isfinite(error).all():
@@ -156,7 +158,7 @@ class ImageCheck:
         which costs far more.
         """
         still, loads = self._still, np.abs(command) / top
-        if still is None or self._many or self._swayed or self._repeats or not self._proven:
+        if still is None or not self._brisk or self._swayed or self._repeats or not self._proven:
             return command
         if loads.max() < _FLAT_OUT or still.travel(self._joints) < _NUDGE_AFTER:
             return command
@@ -171,7 +173,7 @@ class ImageCheck:
     def _tethered(
         self, command: Floats, reach: float, doubts: list[_Doubt], drive: DriveModel
     ) -> Floats:
-        least = _MANY_TETHER_TIME if self._many else _TETHER_TIME
+        least = _BRISK_TETHER_TIME if self._brisk else _TETHER_TIME
         time = least + 2 * SAMPLE_TIME * drive.delay
         rates = drive.direction * command / drive.limits.scale
         for doubt in doubts:

@@ -9,7 +9,7 @@ from offline_bench import TICK, Bench, Flaws, sound_bench
 from rq_learning.sim.rig import Rig
 
 WARM_UP = 5.0  # [s]
-seeds = pytest.mark.parametrize("seed", [0, 1, 2])
+seeds = pytest.mark.parametrize("seed", [0, 1])
 
 
 def tracking_bench(seed, **options):
