@@ -36,6 +36,21 @@ def lock_step(folder, seeds):
     print(f"steps 500 to 1,000: {spread(errors)} mm at {spread(speeds)}× real time")
 
 
+def papers(folder, seeds, algorithm="cq", steps="3000"):
+    """Score the second half of a lock-step run of one of the papers' learners, as `track` does."""
+    errors, unseen = [], []
+    options = ("--fast", "--algorithm", algorithm, "--steps", steps, "--log", "run.csv")
+    for seed in seeds:
+        with Lab(folder) as lab:
+            run = lab.track("--seed", seed, *options)
+            assert run.popen.wait() == 0, run.output
+        late = read_log(folder / "run.csv")[int(steps) // 2 :]
+        errors.append(float(run.output.partition("Tracking error: ")[2].split()[0]))
+        unseen.append(100 * (1 - late["seen"].mean()))
+        print(f"seed {seed}: {errors[-1]:.1f} mm, unseen in {unseen[-1]:.1f}%", *_stops(run))
+    print(f"{algorithm}: {spread(errors)} mm, unseen in {spread(unseen)}% of the steps")
+
+
 def real_time(folder, seeds, busy="0"):
     """Score 15 to 30 s from scratch, beside `busy` processes that spin."""
     errors = []
@@ -187,7 +202,7 @@ if __name__ == "__main__":
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     sys.stdout.reconfigure(line_buffering=True)
     name, count, *more = [*sys.argv[1:], "10"] if len(sys.argv) == 2 else sys.argv[1:]
-    measures = (lock_step, real_time, in_space, six_joints, mock, soak, latency)
+    measures = (lock_step, papers, real_time, in_space, six_joints, mock, soak, latency)
     measures += (kills, locked_port, pace)
     measure = {each.__name__: each for each in measures}
     with tempfile.TemporaryDirectory() as scratch:
