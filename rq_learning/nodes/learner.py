@@ -31,6 +31,7 @@ from rq_learning.tracking.task import Task
 from rq_learning.tracking.tracker import Tracker
 
 _SILENCE = 0.5  # [s] after which the guard, or the features, count as gone
+_TRANSIT = 0.2  # [s] that the guard's word of a fault may take on a busy machine
 _ERROR_SMOOTHING = 0.02  # share of each new step in the reported error
 
 
@@ -150,7 +151,7 @@ class LearnerNode(GraphNode[LearnerSettings]):
 
     def _on_fault(self, message: DiagnosticStatus) -> None:
         if self._tracker is not None and self._tracker.fault is None:  # else it is our own
-            self._tracker.unlearn(Fault.from_status(message).age)
+            self._tracker.unlearn(Fault.from_status(message).age + _TRANSIT)
 
     def _on_features(self, message: JointState) -> None:
         self._unanswered, self._last_features = message, time.monotonic()

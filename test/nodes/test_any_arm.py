@@ -6,6 +6,7 @@ import mock_arm
 import numpy as np
 import pytest
 from harness import read_log, stays_still, wait_for_motion, wait_until
+from stalls import STOP_TIME
 from std_msgs.msg import Bool
 
 
@@ -54,7 +55,7 @@ def test_a_position_controller_holds_the_view_that_was_taught(lab):
     wait_until(lambda: said[-1].data)
     assert arm.camera.errors[-1][1] == pytest.approx(np.hypot(0.02, 0.02), abs=0.004)
     assert lab.call("guard/stop").success
-    time.sleep(0.2)
+    time.sleep(STOP_TIME)
     assert stays_still(arm, 0.3)
     held = [mock_arm.JOINTS.index(name) for name in ("lift", "wrist")]
     assert np.ptp(np.array(arm.points)[:, held], axis=0).max() == 0
@@ -64,8 +65,9 @@ def test_a_position_controller_holds_the_view_that_was_taught(lab):
     run.press_ctrl_c()
     assert run.wait() == 0, run.output
     log = read_log(lab.folder / "a.csv")
-    assert log["error_mm"][0] == pytest.approx(28, abs=3)
-    assert log["error_mm"][log["seen"] == 1][-5:].mean() < 4
+    errors = log["error_mm"][log["seen"] == 1]  # the first frames only confirm the target
+    assert errors[0] == pytest.approx(28, abs=3)
+    assert errors[-5:].mean() < 4
 
 
 def test_three_joints_do_not_move_without_their_chain(lab):

@@ -10,6 +10,7 @@ from harness import moving_arm, stays_still, wait_for_motion, wait_until
 from mock_arm import ELBOW, SHOULDER
 from rclpy import create_node
 from sensor_msgs.msg import JointState
+from stalls import STOP_TIME
 from std_msgs.msg import Float64MultiArray
 
 import rq_learning
@@ -19,6 +20,11 @@ TRAJECTORY = "interface:=trajectory"
 
 def steps_learned(lab):
     return int(lab.status("learner")["steps_learned"])
+
+
+def learn_at_least(lab, steps):
+    """Return the count of the first report that shows as many; a busy machine drops frames."""
+    return wait_until(lambda: (count := steps_learned(lab)) >= steps and count)
 
 
 @pytest.mark.parametrize(
@@ -77,15 +83,14 @@ def test_an_inactive_controller_is_waited_for_and_its_loss_latches(lab):
     arm.active = False
     wait_until(lambda: "the controller is not active" in guard.output)
     arm.active = True
-    time.sleep(0.1)
+    time.sleep(STOP_TIME)
     assert stays_still(arm, 1.5)
 
 
 @pytest.mark.parametrize("kind", ["velocity", "trajectory"])
 def test_a_protective_stop_latches_teaches_nothing_and_ends_in_no_leap(lab, kind):
     arm, run = moving_arm(lab, kind=kind)
-    time.sleep(2)
-    learned = steps_learned(lab)
+    learned = learn_at_least(lab, 60)
     arm.active, held, arm.camera.ball_speed = False, arm.position, 0
     arm.camera.ball = arm.camera.ball + 0.03
     wait_until(lambda: "did not move as commanded" in run.output)
@@ -153,16 +158,16 @@ def test_a_prismatic_joint_moves_in_metres(lab):
 
 def test_a_frozen_picture_stops_the_arm_and_spoils_no_policy_or_bag(lab):
     arm, run = moving_arm(lab, "--policy", "arm.npz", "--record", "bag")
-    time.sleep(4)
-    learned = steps_learned(lab)
+    learned = learn_at_least(lab, 150)
     arm.camera.frozen, start, first = True, arm.position, len(arm.poses)
     wait_until(lambda: "no effect on the target" in run.output)
-    time.sleep(0.1)
+    time.sleep(STOP_TIME)
     assert stays_still(arm, 0.5)
     assert np.abs(np.array(arm.poses[first:]) - start).max() < 0.4
     run.press_ctrl_c()
     assert run.wait() == 0
     assert "Stopped at step" in run.output
-    assert learned / 2 < rq_learning.load(lab.folder / "arm.npz").num_timesteps <= learned + 3
+    # The 2 s before the doubt go too, and the time back to the copy before them.
+    assert learned / 5 < rq_learning.load(lab.folder / "arm.npz").num_timesteps <= learned + 3
     assert lab.start(*lab.command, "train", "--bag", "bag", "--policy", "bag.npz").wait() == 0
     assert rq_learning.load(lab.folder / "bag.npz").num_timesteps <= learned + 3

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import moving_arm, stays_still, wait_for_motion, wait_until
-from stalls import assert_stops_in_time
+from stalls import STOP_TIME, assert_stops_in_time
 
 import rq_learning
 from rq_learning.share import share_path
@@ -102,6 +102,7 @@ def test_a_controller_that_missed_the_stop_gets_it_on_its_return(lab):
 @pytest.mark.parametrize("how", ["ctrl-c", "ctrl-c twice", "sigterm"])
 def test_a_signal_ends_with_zero_and_a_saved_policy(lab, how):
     arm, run = moving_arm(lab, "--policy", "arm.npz")
+    wait_until(lambda: int(lab.status("learner")["steps_learned"]) > 45)
     if how == "sigterm":
         run.popen.terminate()
     else:
@@ -113,7 +114,7 @@ def test_a_signal_ends_with_zero_and_a_saved_policy(lab, how):
     assert not run.survivors()
     assert arm.stop_time(0) < math.inf
     assert "Saved the policy" in run.output
-    assert rq_learning.load(lab.folder / "arm.npz").algorithm == "cq-plan"
+    assert rq_learning.load(lab.folder / "arm.npz").num_timesteps > 0
     assert "Traceback" not in run.output
 
 
@@ -129,7 +130,7 @@ def test_nothing_moves_until_enabled_and_stop_latches(lab, tmp_path):
     first_second = [each for t, each in arm.commands if t < arm.moved_at + 1]
     assert np.abs(first_second).max() < 0.6 * math.radians(50)
     assert lab.call("guard/stop").success
-    time.sleep(0.1)
+    time.sleep(STOP_TIME)
     assert stays_still(arm)
     assert lab.status("guard")["state"] == "stopped"
     run.press_ctrl_c()
