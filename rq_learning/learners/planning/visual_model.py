@@ -22,6 +22,7 @@ _FOLLOWED = 0.9  # changes² over residuals², below which a feature's rows are 
 _SURELY_AFTER = 5  # the newest fifth of the changes that show a change surely came after it
 _NOISY = 0.3  # weight below which a feature is noisy
 _SPARE_ROWS = 4  # beyond those that fix J, before the changes tell how the target moves
+_YOUNG = 1.55  # [s] for which a rough J misleads the predictor's choice of a motion model
 _STALE = 0.03  # [s] a latency that has moved this far spoils the clusters' statistics
 
 
@@ -52,6 +53,11 @@ class VisualModel(Stored):
     def settled(self) -> bool:
         """Whether J is known well enough for the predictor's errors to tell of the target."""
         return self.latency.found and not self.unsettled
+
+    @property
+    def _young(self) -> bool:
+        """Whether to whiten as for an agile target; a smooth one would make a wrong J look sure."""
+        return self.age < _YOUNG
 
     def learn(self, frame: Frame, predictor: Predictor) -> None:
         """Learn from a frame. The predictor tells how to whiten the changes."""
@@ -110,6 +116,8 @@ class VisualModel(Stored):
         """Return the motion model by which each feature's changes are whitened."""
         window, layout, readings = self.window, self._layout, self.window.readings()
         joined, rank = window.joined[readings[1:]], min(layout.axes, layout.columns)
+        if not layout.many_axes and self._young:
+            return np.full(layout.features.size, first_losses(window.pace()).argmin())
         if not layout.many_axes or joined.sum() < rank + _SPARE_ROWS:
             return predictor.leaders()
         moves, states = window.pictured(readings, self.latency.seconds, self.latency.timing)
@@ -129,7 +137,8 @@ class VisualModel(Stored):
 
     def _learn_latency(self, predictor: Predictor, fresh: int) -> None:
         window, readings = self.window, self.window.readings()
-        if self._layout.many_axes:  # some features are agile, even if the clearest is not
+        # With many axes, some features are agile even if the clearest is not.
+        if self._layout.many_axes or self._young:
             model = first_losses(window.pace()).argmin()
         else:  # the feature that shows the arm's motion best decides the whitening
             model = predictor.leaders()[self.jacobian.powers.argmax()]
