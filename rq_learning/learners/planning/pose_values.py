@@ -10,6 +10,9 @@ updates the vertex as in the first paper, by its effect μ (Eq. 12):
 A mean over all visited poses would not do: it flattens as soon as the arm keeps away. Losses lie on
 the surface of a bad region, so Mⱼ counts little along the directions in which they are scattered,
 and a few of them mark a whole wall. Poses and distances are in the travel of `Layout`.
+
+Losses at safe poses come by chance. At their rate, the steps at other poses would have founded E
+vertices, so the values count only while there are more: axes + E + 2·√E.
 """
 
 import math
@@ -33,13 +36,15 @@ _SLIGHT = 1e-3  # a value or a slope that counts as none
 
 
 class PoseValues(Stored):
-    """Values from −1 to 0 over poses. All are 0 while vertices are fewer than axes."""
+    """Values from −1 to 0 over poses. All are 0 while chance explains the losses."""
 
-    stored = ("poses", "used", "safe", "safe_count")
+    stored = ("poses", "used", "safe", "safe_count", "sightings", "chance_losses")
 
     def __init__(self, axes: int) -> None:
         self.poses, self.used = np.zeros((_VERTICES, axes)), np.zeros(_VERTICES, bool)
         self.safe, self.safe_count = np.zeros((_SAFE_POSES, axes)), 0  # a ring
+        self.sightings = np.zeros(2)  # at other poses, and at safe ones
+        self.chance_losses = 0
         self._trail: list[Floats] = []  # the last sightings, which may yet lead to a loss
         self._lost_at: Floats | None = None  # until the arm has left that place
         self._fit()
@@ -47,13 +52,16 @@ class PoseValues(Stored):
     def note_loss(self, pose: Floats) -> None:
         """Found a vertex, unless the pose is safe: in a free row, or in place of the nearest."""
         self._trail, self._lost_at = [], pose
-        if not self._is_safe(pose, _SAME_POSE):
+        if self._is_safe(pose, _SAME_POSE):
+            self.chance_losses += 1
+        else:
             row = _squares(self.poses, pose).argmin() if self.used.all() else self.used.argmin()
             self.poses[row], self.used[row] = pose, True
-            self._fit()
+        self._fit()
 
     def note_sighting(self, pose: Floats) -> None:
         """Take a pose from which the target shows."""
+        self.sightings[int(self._is_safe(pose, _SAME_POSE))] += 1
         if self._lost_at is not None:
             gone = math.dist(pose, self._lost_at)
             if gone < _UNMOVED:  # it shows again where it was lost: a hand has passed
@@ -103,7 +111,10 @@ class PoseValues(Stored):
         effects = effect(np.square(offsets).sum(axis=-1), _NEIGHBOURHOOD**-2)
         np.fill_diagonal(effects, 0)
         values = (1 - _STEP_SIZE * effects).prod(axis=1) - 1
-        bad = (values < -_SLIGHT) & (len(poses) >= len(identity))  # fewer do not span a wall
+        by_chance = self.chance_losses * self.sightings[0] / max(self.sightings[1], 1)
+        # Fewer vertices than axes do not span a wall.
+        needed = len(identity) + by_chance + 2 * math.sqrt(by_chance)
+        bad = (values < -_SLIGHT) & (len(poses) >= needed)
         self._vertices, self._values = poses[bad], values[bad]
         if bad.any():
             scatters = (effects[..., None] * offsets)[bad].swapaxes(1, 2) @ offsets[bad]

@@ -77,8 +77,21 @@ def walk(values, start, end):
 def test_a_pose_that_is_passed_safely_is_cleared_and_not_blamed_again():
     values = values_of(WALL)
     walk(values, WALL[0] - (1, 0, 0), WALL[0] + (1, 0, 0))
-    values.note_loss(WALL[0])
     assert values.at(WALL[0])[0] == values_of(WALL[1:]).at(WALL[0])[0] < 0
+    values.note_loss(WALL[0])
+    assert values.used.sum() == 3
+
+
+def test_losses_that_are_as_common_at_safe_poses_mark_nothing_until_others_outnumber_them():
+    values, far = values_of(WALL), np.array([3.0, 0, 0])
+    for _ in range(2):
+        walk(values, far - 1, far + 1)
+    for _ in range(3):
+        values.note_loss(far)
+    assert values.at(WALL[0])[0] == 0
+    for pose in [*WALL, *WALL]:
+        values.note_loss(pose)
+    assert values.at(WALL[0])[0] < -0.5
 
 
 def test_the_way_to_a_loss_is_not_safe_however_often_it_is_taken():
