@@ -22,7 +22,7 @@ test-graph:
 	$(PYTEST) -m "not alone" test/nodes --numprocesses 2 --dist worksteal
 
 test-offline:
-	nice $(PYTEST) --ignore test/nodes --numprocesses 2 --dist worksteal
+	nice -n 19 $(PYTEST) --ignore test/nodes --numprocesses 2 --dist worksteal
 
 lint: $(VENV)/.standalone $(VENV)/.lint
 	$(RUN)ruff check .

@@ -1,10 +1,23 @@
-"""Turning the signals that end a process into a flag, so that it can end in order."""
+"""Ending a process in order: its stop signals become a flag, and DDS cannot hold it up."""
 
 import signal
+from collections.abc import Callable
 from types import FrameType
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 CLEAN_EXITS = (0, -signal.SIGALRM)  # a node whose work is done sets an alarm, lest DDS hang
+_LEAVING = 2.0  # [s] for DDS to say goodbye
+
+
+def leave(destroy_node: Callable[[], object]) -> None:
+    """Destroy a node whose work is done, or else end the process by SIGALRM.
+
+    Fast DDS can spin for ever if it removes a participant while it hears of another that leaves.
+    It holds Python's lock meanwhile, so only the kernel can end that.
+    """
+    signal.setitimer(signal.ITIMER_REAL, _LEAVING)
+    destroy_node()
+    signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 class StopRequest:

@@ -2,7 +2,6 @@
 
 import faulthandler
 import os
-import signal
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -14,11 +13,10 @@ from rclpy.signals import SignalHandlerOptions
 from rq_learning.errors import InputError
 from rq_learning.graph.plan import LAUNCHER_VARIABLE
 from rq_learning.nodes.base import GraphNode
-from rq_learning.signals import StopRequest
+from rq_learning.signals import StopRequest, leave
 
 _POLL = 0.05  # [s]
 _HUNG = 8.0  # [s] of ending, after which it shows where; launchers kill it at 10
-_LEAVING = 2.0  # [s] for DDS to say goodbye
 
 
 def run(make_node: Callable[[], GraphNode[Any]]) -> None:
@@ -38,19 +36,8 @@ def run(make_node: Callable[[], GraphNode[Any]]) -> None:
                 faulthandler.dump_traceback_later(_HUNG)
                 node.finish()
                 executor.shutdown()
-            _leave(node)
+            leave(node.destroy_node)
         except (InputError, OSError) as error:
             sys.exit(f"Error: {error}")
         finally:
             rclpy.shutdown()
-
-
-def _leave(node: GraphNode[Any]) -> None:
-    """Destroy a node whose work is done, or else end the process by SIGALRM.
-
-    Fast DDS can spin for ever if it removes a participant while it hears of another that leaves.
-    It holds Python's lock meanwhile, so only the kernel can end that.
-    """
-    signal.setitimer(signal.ITIMER_REAL, _LEAVING)
-    node.destroy_node()
-    signal.setitimer(signal.ITIMER_REAL, 0)

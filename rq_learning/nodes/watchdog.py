@@ -24,7 +24,7 @@ from rclpy.signals import SignalHandlerOptions
 from rq_learning.nodes.outputs import output_class
 from rq_learning.nodes.outputs.base import STOP_BURST
 from rq_learning.nodes.questions import Question
-from rq_learning.signals import StopRequest
+from rq_learning.signals import StopRequest, leave
 
 _REPEAT_PERIOD = 0.02  # [s]
 _EXIT_TIME = 2.0  # [s]
@@ -134,6 +134,7 @@ def main() -> None:
         node = rclpy.create_node("watchdog", namespace=namespace, start_parameter_services=False)
         publisher = node.create_publisher(output_class(interface).message_type, topic, 1)
         watch(publisher, Handshake(node, publisher), float(timeout), stop)
+        leave(node.destroy_node)
         rclpy.shutdown()
 
 

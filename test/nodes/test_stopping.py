@@ -3,6 +3,7 @@
 import math
 import os
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -116,6 +117,20 @@ def test_a_signal_ends_with_zero_and_a_saved_policy(lab, how):
     assert "Saved the policy" in run.output
     assert rq_learning.load(lab.folder / "arm.npz").num_timesteps > 0
     assert "Traceback" not in run.output
+
+
+HANGING_NODE = """
+from rq_learning.nodes import feature_extractor as module
+module.FeatureExtractor.destroy_node = lambda _: sum(iter(int, 1))  # holds Python's lock
+module.main()
+"""
+
+
+def test_a_node_that_hangs_as_it_leaves_ends_by_itself(lab):
+    node = lab.start(sys.executable, "-c", HANGING_NODE)
+    wait_until(lambda: "Waiting for" in node.output)
+    node.press_ctrl_c()
+    assert node.wait() == -signal.SIGALRM
 
 
 def test_nothing_moves_until_enabled_and_stop_latches(lab, tmp_path):
