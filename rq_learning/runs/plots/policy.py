@@ -17,6 +17,7 @@ from rq_learning.runs.plots.policy_slice import PolicySlice
 from rq_learning.tracking.policy_task import task_of
 
 ARROWS = 15  # along each side
+ACTION_CELLS = 45  # likewise; fewer than of the values, since each action may take a plan
 MAX_ACTION_PANELS = 4
 MAX_POINTS = 3000
 
@@ -33,8 +34,8 @@ def plot_policy(
 
 def policy_figure(cut: PolicySlice) -> Figure:
     """Return the panels side by side."""
-    actions = cut.sampled(cut.action)
-    arrows = actions.shape[2] == 2 and len(cut.axes) == 2
+    arrows = np.size(cut.action(cut.anchor)) == 2 and len(cut.axes) == 2
+    actions = cut.sampled(cut.action, ARROWS if arrows else ACTION_CELLS)
     action_panels = 1 if arrows else min(actions.shape[2], MAX_ACTION_PANELS)
     figure, panels = figures.new_figure(1, 2 + action_panels, panel=(4.4, 4.1))
     _draw_regions(panels[0], cut)
@@ -83,7 +84,7 @@ def _draw_field(
     panel: Axes, cut: PolicySlice, field: np.ndarray, title: str, ticks: Any = None, **style: Any
 ) -> None:
     if len(cut.axes) == 1:
-        panel.plot(cut.ticks[0], field[0])
+        panel.plot(cut.ticks(field.shape[1])[0], field[0])
     else:
         image = panel.imshow(
             field,
@@ -100,10 +101,8 @@ def _draw_field(
 def _draw_arrows(panel: Axes, cut: PolicySlice, actions: np.ndarray) -> None:
     """Each arrow is an action as a share of its limits: the first to the right, the second up."""
     space: Any = cut.model.action_space
-    stride = len(actions) // ARROWS
-    some = slice(stride // 2, None, stride)
-    shares = actions[some, some] / np.maximum(np.abs(space.low), np.abs(space.high)).ravel()
-    across, up = (ticks[some] for ticks in cut.ticks)
+    shares = actions / np.maximum(np.abs(space.low), np.abs(space.high)).ravel()
+    across, up = cut.ticks(len(actions))
     style: dict[str, Any] = {"color": figures.COLOURS[0], "pivot": "middle", "width": 0.006}
     panel.quiver(across, up, shares[..., 0], shares[..., 1], scale=1.2 * ARROWS, **style)
     task = task_of(cut.model)

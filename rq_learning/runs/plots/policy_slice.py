@@ -33,18 +33,22 @@ class PolicySlice:
         points = np.concatenate(self.regions) if self.regions else [model.low, model.high]
         self.anchor = np.median(points, axis=0).clip(model.low, model.high)
         self.anchor[list(fixed)] = list(fixed.values())
-        limits = [(model.low[axis], model.high[axis]) for axis in self.axes]
-        centres = (np.arange(RESOLUTION) + 0.5) / RESOLUTION
-        self.ticks = [low + centres * (high - low) for low, high in limits]
+        self._limits = limits = [(model.low[axis], model.high[axis]) for axis in self.axes]
         self.extent: Any = (*limits[0], *(limits[1] if len(limits) == 2 else (0, 1)))
 
-    def sampled(self, function: Callable[[Floats], Any]) -> Floats:
+    def ticks(self, count: int) -> list[Floats]:
+        """Return the centres of `count` cells along each axis."""
+        centres = (np.arange(count) + 0.5) / count
+        return [low + centres * (high - low) for low, high in self._limits]
+
+    def sampled(self, function: Callable[[Floats], Any], most: int = RESOLUTION) -> Floats:
         """Return `function` of each observation as (up, across, components); None becomes NaN."""
-        grids = np.meshgrid(*self.ticks)
+        count = min(most, RESOLUTION)
+        grids = np.meshgrid(*self.ticks(count))
         observations = np.tile(self.anchor, (grids[0].size, 1))
         observations[:, self.axes] = np.column_stack([grid.ravel() for grid in grids])
         results = np.array([function(each) for each in observations], dtype=np.float64)
-        return results.reshape(len(results) // RESOLUTION, RESOLUTION, -1)
+        return results.reshape(len(results) // count, count, -1)
 
     def action(self, observation: Floats) -> Any:
         """Return the greedy action at the start of an episode."""
