@@ -11,7 +11,8 @@ PYTEST := $(CLEAN) OPENBLAS_NUM_THREADS=1 $(VENV)/bin/python -m pytest -p no:cac
 
 demo: $(VENV)/.standalone
 	@mkdir -p results
-	$(RUN)rq-learning track --fast --seed 1 --picture results/demo.png
+	@echo "Tracking a ball from scratch, for about half a minute"
+	@$(RUN)rq-learning track --fast --seed 1 --picture results/demo.png
 
 # The graph's tests mostly wait, so the others run beside them on the CPU that is left.
 test: $(VENV)/.standalone $(VENV)/.test,dask

@@ -1,5 +1,6 @@
 # Every parameter at its default. Copy it, keep what you change, and pass it with
 # params:=FILE or --params FILE. Written by `make config` from the nodes' declarations.
+# A line that is commented out is unset, or has another default for some arms.
 
 /**:
   ros__parameters:
@@ -13,9 +14,9 @@
     # The kind of controller (velocity, trajectory, position)
     interface: "velocity"
     # Half the image's longer side, at the target [m] (0.01 to 2)
-    half_view: 0.1
+    # half_view: 0.1
     # What to hold of the target's image (centre, size, angle, tilt, center)
-    keep: ["centre"]
+    # keep: ["centre"]
     # Where the driver publishes positions
     joint_states_topic: "joint_states"
     # An input older than this stops the arm [s] (0.05 to 2)
@@ -71,7 +72,7 @@
     # Periods before a command takes effect; with no period set, 0.1 s each (0 to 10)
     command_delay: 0
     # How old a frame is when it arrives, to the nearest frame [s] (0 to 2)
-    camera_latency: 0.0
+    # camera_latency: 0.0
     # Mean speed of the target [m/s] (0 to 1)
     target_speed: 0.08
     # Standard deviation of the seen target's position [m] (0 to 0.05)
@@ -91,7 +92,7 @@
     # The camera stands over the SCARA, and sees its tool
     fixed_camera: false
     # Fixes how the camera is mounted (0 to 4294967295)
-    mount_seed: 0
+    # mount_seed: 0
     # The camera is up to this far off the tool [m] (0 to 1)
     mount_offset: 0.08
     # It is tilted by up to this [rad] (0 to 1)
@@ -187,7 +188,7 @@
     save_period: 10.0
     # Where limit_tool applies, learn by the twist of the last joint's link, which carries the
     # camera; false with a fixed camera
-    kinematics: true
+    # kinematics: true
     # The camera's optical frame, for rviz; unset: camera_optical_frame or, if the URDF has none,
     # the link that the joints move
     # marker_frame:

@@ -28,7 +28,7 @@ def bench(
     quick: bool,
     photographs: Path | None,
 ) -> None:
-    """Compare PlanningClusterQ with visual servos and with TD3, SAC and PPO.
+    """Compare with visual servos and with TD3, SAC and PPO.
 
     Runs the suites named, or all of them:
 

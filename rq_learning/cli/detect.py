@@ -37,7 +37,7 @@ def detect(
     out: Path | None,
     frames: int,
 ) -> None:
-    """Look for the target in a photograph, a video or a bag, and write the frames outlined."""
+    """Outline the target in a photograph, a video or a bag."""
     import cv2  # slow to load, and --help does without it
     from PIL import Image
 

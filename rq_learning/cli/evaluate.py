@@ -11,12 +11,11 @@ from rq_learning.cli import options
 from rq_learning.errors import InputError
 from rq_learning.learners.base import Learner
 from rq_learning.learners.catalogue import load
+from rq_learning.learners.policy_keeper import REAL_ARM
 from rq_learning.learners.spaces import Spaces
-from rq_learning.robot.scara import JOINTS
 from rq_learning.runs import evaluation
-from rq_learning.tracking.policy_task import task_of
-from rq_learning.tracking.task import TRACKING, observation_names
-from rq_learning.vision.features import View
+from rq_learning.tracking.policy_task import require_fit_for_env
+from rq_learning.tracking.task import TRACKING
 
 _LONGEST_EPISODE = 10_000  # steps, for an env that sets no limit
 
@@ -43,17 +42,15 @@ def evaluate(
     if path is None or (file and policy):
         raise InputError("give one policy file")
     model = load(path)
-    if model.notes.get("task") == TRACKING and not _fits_the_scara(model):
-        raise InputError(
-            f"{path} is from a run with other joints or features than the SCARA's; to score it, "
-            "run track again with --policy and the parameter learning: false"
+    if env_id is None:
+        require_fit_for_env(model, path)
+    if model.notes.get(REAL_ARM) and not (env_id or env_options):
+        click.echo(
+            f"{path} is from a real arm, and this is the default simulated SCARA; "
+            "--env-set describes another",
+            err=True,
         )
     click.echo(score(model, options.env_arguments(env_id, env_options, model), episodes, seed))
-
-
-def _fits_the_scara(model: Learner[Any]) -> bool:
-    task = task_of(model)
-    return task is None or task.names == observation_names(View().features, len(JOINTS))
 
 
 def score(

@@ -49,7 +49,7 @@ def plot(
     robot: str | None,
     params: Path | None,
 ) -> None:
-    """Draw a saved policy's regions, values and actions, or a run's log."""
+    """Draw a saved policy, or a run's log."""
     from rq_learning.runs.plots.log import plot_log  # matplotlib is slow to load
     from rq_learning.runs.plots.policy import plot_policy
 

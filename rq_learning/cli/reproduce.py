@@ -12,7 +12,7 @@ from rq_learning.experiments.sweep import Sweep
 @click.argument("names", nargs=-1, metavar="[NAME]...")
 @sweep_options(default_seeds=10)
 def reproduce(names: tuple[str, ...], sweep: Sweep, seeds: Sequence[int], quick: bool) -> None:
-    """Run the papers' experiments, and set their claims beside the results.
+    """Run the papers' experiments, beside their claims.
 
     Runs the experiments named, or all of them:
 

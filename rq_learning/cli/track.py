@@ -39,9 +39,10 @@ _RECENT_STEPS = 20
 @click.option(
     "--steps", type=click.IntRange(1), help=f"[default: until Ctrl-C; --fast: {FAST_STEPS}]"
 )
-@click.option("--seed", type=options.SEED)
+@click.option("--seed", type=options.SEED, help="Fixes the target's path and the exploration.")
 @click.option("--algorithm", help=f"One of {', '.join(CONTROLLERS)}.")
 @click.option("--policy", type=options.FILE, help="Resumed if it exists; saved to.")
+@click.option("--frozen", is_flag=True, help="Run the policy as it is, without learning.")
 @click.option("--params", type=options.FILE, help="A ROS parameter file.")
 @click.option("--namespace", default="", help="Keeps several arms apart.")
 @click.option(
@@ -54,6 +55,7 @@ _RECENT_STEPS = 20
 @click.option("--record", type=options.FILE_OR_FOLDER, help="Write an MCAP bag to a new folder.")
 def track(
     fast: bool,
+    frozen: bool,
     gui: bool,
     steps: int | None,
     policy: Path | None,
@@ -73,6 +75,7 @@ def track(
         from rq_learning.runs.video import check_video
 
         check_video(video, steps)
+    run["learning"] = False if frozen else None
     graph = plan_graph(lock_step=fast, steps=steps, policy=policy and str(policy), **run)
     if (video or gui) and graph.settings(SimulatorSettings).spatial:
         raise InputError(

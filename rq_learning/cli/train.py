@@ -22,6 +22,7 @@ from rq_learning.tracking.goals import told_to, with_known_goals
 from rq_learning.tracking.policy_task import (
     hints_for_old_file,
     note_task,
+    require_fit_for_env,
     require_same_limits,
     require_same_task,
 )
@@ -96,6 +97,8 @@ def train(
             raise InputError("--bag takes neither --env nor --log")
         save(_learn_from_bag(bag, namespace, parse_assignments(env_options), learner_for))
         return
+    if saved is not None and env_id is None:
+        require_fit_for_env(saved, policy)
     arguments = options.env_arguments(env_id, env_options, saved)
     with closing(options.make_env(arguments)) as env:
         model = learner_for(

@@ -29,6 +29,7 @@ _DEFAULTS = {
 _ROS_OWN = ("qos_overrides", "start_type_description_service")
 # `ros2 param dump` writes all that a node has, these included. Nobody types them.
 _SIGNS_OF_A_DUMP = {"simulated", "lock_step"}
+_BY_RIG = ("keep", "half_view", "mount_seed", "camera_latency", "kinematics")
 _SIMULATION = re.compile(r"sim(_[0-9]+)?")
 _LIKENESS = 0.75  # from which a name counts as a misspelling of ours
 
@@ -195,6 +196,7 @@ def default_file() -> str:
     lines = [
         "# Every parameter at its default. Copy it, keep what you change, and pass it with",
         "# params:=FILE or --params FILE. Written by `make config` from the nodes' declarations.",
+        "# A line that is commented out is unset, or has another default for some arms.",
     ]
     sections: dict[str, dict[str, dataclasses.Field[Any]]] = {"/**": {}}
     for node, group in NODE_SETTINGS.items():
@@ -211,8 +213,10 @@ def default_file() -> str:
             lines += textwrap.wrap(
                 comment, 100, initial_indent="    # ", subsequent_indent="    # "
             )
-            unset = field.default is None
-            lines.append(f"    # {name}:" if unset else f"    {name}: {json.dumps(field.default)}")
+            line = f"{name}:" if field.default is None else f"{name}: {json.dumps(field.default)}"
+            lines.append(
+                f"    # {line}" if field.default is None or name in _BY_RIG else f"    {line}"
+            )
     return "\n".join(lines) + "\n"
 
 

@@ -186,7 +186,7 @@ NODE_SETTINGS: dict[str, type[NodeSettings]] = {
     "guard": GuardSettings,
 }
 # A file never decides whether, or what, moves: these come from the command line.
-LAUNCH_ONLY = ("simulated", "lock_step", "enable", "steps")
+LAUNCH_ONLY = ("simulated", "lock_step", "enable", "steps", "simulated_arm")
 
 
 def owners(name: str) -> list[str]:

@@ -22,11 +22,13 @@ from rq_learning.graph.parameters import (
     check_ros_name,
     owners,
 )
+from rq_learning.paths import user_path
 from rq_learning.robot.scara import JOINTS, scara_urdf
 from rq_learning.robot.urdf import described_axes
 from rq_learning.servos import SCARA_SERVOS
 from rq_learning.settings import SettingsT, checked_value, field_types, require_known
 from rq_learning.sim.motions import make_motion
+from rq_learning.tracking.simulated_arm import SIMULATED_ARM, SimulatedArm
 from rq_learning.tracking.task import CONTROL_PERIOD
 
 PARTS = {
@@ -151,10 +153,12 @@ def _simulated_values(asked: Graph) -> dict[str, Any]:
     """Return the parameters with the simulated arm's own in place of those that name hardware."""
     simulator = asked.settings(SimulatorSettings)
     values = {name: value for name, value in asked.values.items() if name not in _HARDWARE}
+    arm = _simulated_arm(asked, simulator)
+    values[SIMULATED_ARM] = arm.note
     if simulator.spatial:
         from rq_learning.graph.simulated_robot import with_robot_defaults  # it loads PyBullet
 
-        values = with_robot_defaults(simulator, values)
+        values = with_robot_defaults(simulator, values | {"mount_seed": arm.mount_seed})
         if simulator.takes_interface:
             values["interface"] = simulator.interface
     unused = [
@@ -165,6 +169,22 @@ def _simulated_values(asked: Graph) -> dict[str, Any]:
     if unused:
         logging.warning("The simulator ignores %s; is sim:=false missing?", ", ".join(unused))
     return values
+
+
+def _simulated_arm(asked: Graph, simulator: SimulatorSettings) -> SimulatedArm:
+    """Refuse another arm's policy. The camera stays where the policy knew it, unless set."""
+    policy = asked.settings(LearnerSettings).policy if "learner" in asked.nodes else None
+    learned = SimulatedArm.of_policy(user_path(policy)) if policy else None
+    mount_seed = learned.mount_seed if learned else simulator.seed or 0
+    if "mount_seed" in asked.values:
+        mount_seed = simulator.mount_seed
+    arm = SimulatedArm.of(simulator.robot, simulator.fixed_camera, mount_seed)
+    if policy and learned and learned.name != arm.name:
+        raise InputError(
+            f"{policy} was learned in the simulator with {learned.name}, not {arm.name}; "
+            "use the same, or name a new file"
+        )
+    return arm
 
 
 def _check(graph: Graph) -> bool:

@@ -36,7 +36,6 @@ def with_robot_defaults(settings: SimulatorSettings, given: Mapping[str, Any]) -
     values = {
         "keep": usual_keep(len(robot.joints)),
         "half_view": min(max(half_view, 0.01), 2),
-        "mount_seed": settings.seed or 0,
         "camera_latency": _LATE_FRAMES / settings.frame_rate,
         **given,
         "joints": robot.joints,

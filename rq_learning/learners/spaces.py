@@ -41,7 +41,8 @@ def observation_range(space: gym.Space[Any], bounds: tuple[ArrayLike, ArrayLike]
     if unbounded.size:
         raise InputError(
             f"observation dimensions {unbounded.tolist()} are unbounded; "
-            "pass bounds=(low, high) with the range that matters"
+            "pass bounds=(low, high) with the range that matters, or "
+            "--set 'bounds=[[LOW, ...], [HIGH, ...]]'"
         )
     if not (limits[0] < limits[1]).all():
         raise InputError(

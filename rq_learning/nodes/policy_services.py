@@ -28,6 +28,12 @@ class PolicyServices:
         self._node, self._store, self._tracker, self._take_goal = node, store, tracker, take_goal
         self._diversion: str | None = None
         self._saving: Future[Path] | None = None
+        if policy := node.settings.policy:
+            node.get_logger().info(
+                f"Resuming {policy} after {store.model.num_timesteps} steps"
+                if store.model
+                else f"Starting a new policy in {policy}"
+            )
         self._report_diversion()
         node.offer("freeze", lambda: self._set_learning(False))
         node.offer("resume", lambda: self._set_learning(True))

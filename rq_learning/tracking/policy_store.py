@@ -22,6 +22,7 @@ from rq_learning.tracking.policy_task import (
     task_of,
 )
 from rq_learning.tracking.settings import PolicySettings
+from rq_learning.tracking.simulated_arm import SIMULATED_ARM
 from rq_learning.tracking.task import Task
 
 ServoMaker = Callable[[Task, int | None, dict[str, Any]], Controller[Any]]
@@ -83,6 +84,9 @@ class PolicyStore:
         if isinstance(controller, Learner):
             self.model = controller
             note_task(controller, with_known_goals(task, controller))
+            controller.notes.pop(SIMULATED_ARM, None)
+            if self._settings.simulated_arm:
+                controller.notes[SIMULATED_ARM] = list(self._settings.simulated_arm)
         return controller
 
     def note_goals(self, task: Task) -> None:

@@ -13,7 +13,8 @@ from rq_learning.learners.policy_file import read_policy
 from rq_learning.learners.policy_keeper import REAL_ARM
 from rq_learning.robot.axis import Axis
 from rq_learning.robot.scara import JOINTS
-from rq_learning.tracking.task import CONTROL_PERIOD, TRACKING, UNNAMED, Task
+from rq_learning.tracking.simulated_arm import PLAIN_SCARA, SimulatedArm
+from rq_learning.tracking.task import CONTROL_PERIOD, TRACKING, UNNAMED, Task, observation_names
 from rq_learning.vision.features import View
 
 _SAME_ARM = 0.02  # [m or rad] by which its screws may differ, as after a calibration
@@ -97,6 +98,23 @@ def require_same_task(model: Learner[Any], path: Path, task: Task, real_arm: boo
         if abs(then - now) > 1e-6 * now:
             differences.append(f"{name} {then:g}, not {now:g}")
     _refuse(path, differences)
+
+
+def require_fit_for_env(model: Learner[Any], path: Path) -> None:
+    """Refuse a run's policy, unless the run may have been the SCARA of the tracking env."""
+    if model.notes.get("task") != TRACKING:
+        return
+    task, arm = task_of(model), SimulatedArm.noted(model.notes)
+    if arm is not None and arm.name != PLAIN_SCARA:
+        run = f"with {arm.name}"
+    elif task is not None and task.names != observation_names(View().features, len(JOINTS)):
+        run = "with other joints or features than the SCARA's"
+    else:
+        return
+    raise InputError(
+        f"{path} is from a run {run}; repeat that run's track command to go on learning, "
+        "and add --frozen to score it"
+    )
 
 
 def require_same_limits(model: Learner[Any], path: Path, task: Task) -> None:

@@ -97,4 +97,5 @@ class PolicySettings(TrackerSettings, Seed):
         None, "Settings of a new learner or servo, each as name=value"
     )
     policy: str | None = setting(None, "The policy file to resume from and save to")
+    simulated_arm: tuple[str, ...] | None = setting(None, "What the policy notes of the simulator")
     save_period: float = setting(10.0, "Time between saves of the policy [s]", 0.1, 86_400)

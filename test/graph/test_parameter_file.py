@@ -46,7 +46,8 @@ def all_settings(graph):
 def test_the_shipped_file_is_current_and_changes_nothing():
     shipped = share_path("config/tracking.yaml")
     assert shipped.read_text(encoding="utf-8") == default_file(), "run `make config`"
-    assert all_settings(plan_graph(params=shipped)) == all_settings(plan_graph())
+    for arm in ({}, {"robot": "panda", "seed": 3}, {"fixed_camera": True}):
+        assert all_settings(plan_graph(params=shipped, **arm)) == all_settings(plan_graph(**arm))
 
 
 @pytest.mark.parametrize(

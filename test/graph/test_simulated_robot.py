@@ -25,7 +25,12 @@ def test_a_robot_brings_its_joints_a_marker_and_all_that_it_can_keep(robot, join
 
 
 def test_the_scara_gets_nothing_new():
-    assert plan_graph(robot="scara").values.keys() == {"robot", "simulated", "enable"}
+    assert plan_graph(robot="scara").values.keys() == {
+        "robot",
+        "simulated",
+        "enable",
+        "simulated_arm",
+    }
 
 
 def test_the_users_choices_stand(caplog):

@@ -87,6 +87,19 @@ def in_space(folder, seeds, robot="xarm6", seconds="15", pace="real"):
     print(f"from 5 s on: {spread(errors)} px")
 
 
+def fixed_camera(folder, seeds):
+    """Score the SCARA under a fixed camera in lock step, from 5 s to 20 s."""
+    (folder / "fixed.yaml").write_text("fixed_camera: true\n")
+    errors, options = [], ("--fast", "--params", "fixed.yaml", "--steps", 600, "--log", "run.csv")
+    for seed in seeds:
+        with Lab(folder) as lab:
+            run = lab.track("--seed", seed, *options)
+            assert run.wait() == 0, run.output
+        errors.append(read_log(folder / "run.csv")["error_px"][150:].mean())
+        print(f"seed {seed}: {errors[-1]:.2f} px", *_stops(run))
+    print(f"from 5 s on: {spread(errors)} px")
+
+
 def six_joints(folder, seeds, interface="velocity"):
     """Follow that recipe on the real ros2_control. The marker rests for 5 s and moves for 10."""
     controller = "joint_trajectory_controller" if interface == "trajectory" else None
@@ -203,7 +216,7 @@ if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
     name, count, *more = [*sys.argv[1:], "10"] if len(sys.argv) == 2 else sys.argv[1:]
     measures = (lock_step, papers, real_time, in_space, six_joints, mock, soak, latency)
-    measures += (kills, locked_port, pace)
+    measures += (fixed_camera, kills, locked_port, pace)
     measure = {each.__name__: each for each in measures}
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["ROS_HOME"] = scratch

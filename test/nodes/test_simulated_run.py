@@ -32,7 +32,10 @@ def test_the_arm_learns_in_lock_step_and_a_seed_repeats_the_run(lab):
 
     learned = rq_learning.load(lab.folder / "a.npz").num_timesteps
     resumed = ("--fast", "--seed", 0, "--steps", 20, "--policy", "a.npz", "--video", "a.gif")
-    assert lab.track(*resumed).wait() == 0
+    third = lab.track(*resumed)
+    assert third.wait() == 0
+    assert "new policy in a.npz" in first.output
+    assert f"Resuming a.npz after {learned} steps" in third.output
     assert rq_learning.load(lab.folder / "a.npz").num_timesteps == learned + 19
     assert Image.open(lab.folder / "a.gif").n_frames == 20
 

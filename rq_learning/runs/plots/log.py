@@ -105,7 +105,7 @@ def _draw_error(axes: Axes, seconds: Floats, error: Floats, unseen: np.ndarray) 
     if not np.isnan(late).all():
         title += f": {np.nanmean(late):.1f} mm on average in the second half"
     if np.nansum(error) > 0:
-        axes.set(yscale="log", ylim=(min(1, np.nanmax(error) / 10), 1.3 * np.nanmax(error)))
+        axes.set(yscale="log", ylim=(min(0.2, np.nanmax(error) / 10), 1.3 * np.nanmax(error)))
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.yaxis.set_major_formatter(FormatStrFormatter("%g"))
         axes.yaxis.set_minor_formatter(NullFormatter())
@@ -122,7 +122,9 @@ def _draw_error(axes: Axes, seconds: Floats, error: Floats, unseen: np.ndarray) 
             transform=full_height,
             label="target unseen",
         )
-        axes.legend(frameon=False, fontsize=9, loc="upper right")
+    axes.plot([], [], color=_ARM, alpha=0.25, linewidth=0.7, label="each step")
+    axes.plot([], [], color=_ARM, linewidth=2, label="running mean")
+    axes.legend(frameon=False, fontsize=9, loc="upper right", ncol=3)
     axes.set(xlabel="time [s]", ylabel="error [mm]", xmargin=0.005)
     axes.set_title(title, loc="left")
 
@@ -136,6 +138,7 @@ def _draw_trails(axes: Axes, log: Log, rows: np.ndarray, title: str) -> None:
         x, y = 100 * log[f"{name}_x"][rows], 100 * log[f"{name}_y"][rows]
         axes.plot(x, y, color=colour, lw=width, alpha=alpha, solid_capstyle="round", label=label)
         axes.plot(x[:1], y[:1], "o", color=colour, markerfacecolor="white")
+    axes.plot([], [], "o", color="0.4", markerfacecolor="white", label="start")
     axes.set_aspect("equal", adjustable="datalim")
     axes.set(xlabel="x [cm]", ylabel="y [cm]")
     axes.set_title(title, loc="left")

@@ -28,7 +28,9 @@ def read_log(path: Path) -> dict[str, Floats]:
         with path.open(newline="", encoding="utf-8-sig") as file:
             names, cells = _read_table(file)
     except UnicodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from None
+        raise InputError(
+            f"{path} is no policy, and is not UTF-8 text; save a log as CSV UTF-8"
+        ) from None
     except (csv.Error, ValueError) as error:
         raise InputError(f"{path} is not a run's log ({error})") from None
     if not cells:
