@@ -27,8 +27,11 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except click.UsageError as error:
             raise click.UsageError(error.format_message()) from None  # one line, without the usage
-        except (InputError, OSError) as error:
+        except InputError as error:
             raise click.ClickException(str(error)) from None
+        except OSError as error:
+            cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            raise click.ClickException(cause) from None
         except ModuleNotFoundError as error:
             raise click.ClickException(how_to_install(error)) from None
 

@@ -48,7 +48,8 @@ def detect(
     cv2.setNumThreads(1)
     settings = _settings(params, namespace, assignments)
     photograph = is_photograph(file)
-    follower = Follower(make_detector(settings), trust_first=photograph)
+    detector = make_detector(settings)
+    follower = Follower(detector, trust_first=photograph)
     folder = out or _unused(f"{file.resolve().stem}-detected")
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty; name another folder with --out")
@@ -64,6 +65,8 @@ def detect(
     if photograph and found is not None:
         column, row = found.centre
         click.echo(f"It is at column {column:.1f}, row {row:.1f}, {found.size:.0f} pixels in size")
+    if not seen and (advice := detector.advice(rgb)):
+        click.echo(advice)
     if count == frames:
         click.echo(f"Stopped at --frames {frames}")
     click.echo(f"Wrote the outlined frames to {folder}")

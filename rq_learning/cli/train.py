@@ -90,6 +90,8 @@ def train(
         path = keeper.save(*model.saved())
         if keeper.diversion:
             click.echo(keeper.diversion)
+        if keeper.as_found:
+            click.echo(f"The policy as it was is in {keeper.as_found}")
         click.echo(f"Saved {path} after {model.num_timesteps} steps")
 
     if bag is not None:

@@ -29,6 +29,7 @@ class PolicyKeeper:
     def __init__(self, path: Path, real_arm: bool) -> None:
         self.path = self._named = path
         self.diversion: str | None = None  # why `path` is no longer the file that was named
+        self.as_found: Path | None = None  # the copy of the file, once it has been replaced
         self._real_arm = real_arm
         self._lock: socket.socket | None = None
         self._known_version = _version(path)
@@ -74,7 +75,8 @@ class PolicyKeeper:
         if _version(self.path) not in (None, self._known_version):
             self._divert("was changed by something else during this run")
         if self._needs_copy and self.path.exists():
-            copy_policy(self.path, self._beside("before-run"))
+            copy_policy(self.path, copy := self._beside("before-run"))
+            self.as_found = copy
         self._needs_copy = False
         self._write(self.path, header, arrays)
         self._known_version = _version(self.path)

@@ -94,6 +94,8 @@ class LearnerNode(GraphNode[LearnerSettings]):
             self._tracker.unlearn_suspect_steps()
         if self._store.unsaved:
             self.get_logger().info(f"Saved the policy to {self._store.save().result()}")
+        if as_found := self._store.keeper.as_found:
+            self.get_logger().info(f"The policy as it was is in {as_found}")
         self._painter.close()
 
     def _on_limits(self, message: Float64MultiArray) -> None:

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import cv2
@@ -54,6 +55,15 @@ class ArucoDetector(Detector):
         found = self._markers(rgb[top:bottom, left:right], scale)
         return found[0].moved(np.array([left, top])) if found else None
 
+    def advice(self, rgb: Pixels) -> str | None:
+        for name in (self.settings.aruco_dictionary, *_dictionaries()):
+            ids = _square_finder(_dictionary(name))(rgb)[1]
+            for each in () if ids is None else ids.ravel().tolist():
+                other = replace(self.settings, aruco_dictionary=name, aruco_id=each)
+                if ArucoDetector(other).search(rgb):
+                    return f"aruco_dictionary: {name} and aruco_id: {each} would find a marker"
+        return None
+
     def _markers(self, rgb: Pixels, scale: float) -> list[Detection]:
         grey: Any = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
         small = grey if scale == 1 else cv2.resize(grey, None, fx=scale, fy=scale)
@@ -97,8 +107,13 @@ def marker_cells(dictionary_name: str, marker_id: int) -> Pixels:
     return np.asarray(draw(dictionary, marker_id, dictionary.markerSize + 2), np.uint8)
 
 
+def _dictionaries() -> dict[str, str]:
+    """Return OpenCV's name of each dictionary, by that name in capitals."""
+    return {each.upper(): each for each in dir(cv2.aruco) if each.startswith("DICT_")}
+
+
 def _dictionary(name: str) -> Any:
-    known = {each.upper(): each for each in dir(cv2.aruco) if each.startswith("DICT_")}
+    known = _dictionaries()
     name = "DICT_" + name.upper().removeprefix("DICT_")
     require_known(name, known, "aruco_dictionary")
     return cv2.aruco.getPredefinedDictionary(getattr(cv2.aruco, known[name]))

@@ -91,6 +91,10 @@ class Detector(ABC):
         """Look only where a target is expected, if that is quicker than `search`."""
         return None
 
+    def advice(self, rgb: Pixels) -> str | None:
+        """Name settings that would find something in a frame without the target. May be slow."""
+        return None
+
     def find(self, rgb: Pixels) -> Detection | None:
         """Return the likeliest target, judged by this frame alone."""
         return next(iter(self.search(rgb)), None)

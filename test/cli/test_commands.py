@@ -42,7 +42,9 @@ def test_train_resumes_and_evaluate_scores_in_the_same_env(tmp_path):
     assert run("evaluate policy.npz").stdout == trained.stdout.splitlines(True)[-1]
     assert float(trained.stdout.splitlines()[-1].split()[2]) < 7
     assert (tmp_path / "log.csv").read_text().startswith("step,episode,return\n100,1,")
-    assert "after 110 steps" in run("train --steps 10").stdout
+    resumed = run("train --steps 10").stdout
+    assert "after 110 steps" in resumed
+    assert f"as it was is in {next(tmp_path.glob('policy-before-run-*')).name}" in resumed
 
 
 def test_train_takes_any_env_and_settings():

@@ -8,6 +8,7 @@ from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
 
 from rq_learning.cli.__main__ import main
+from rq_learning.vision.aruco import marker_cells
 
 BGR = cv2.circle(np.full((120, 160, 3), 150, np.uint8), (100, 40), 12, (20, 20, 220), -1)
 
@@ -42,6 +43,24 @@ def test_a_video_and_a_bag_are_counted_and_other_files_refused(run, tmp_path):
     assert "8 of 10 frames" in run("detect", "bag")
     (tmp_path / "junk.mp4").write_text("junk")
     assert "not a photograph, a video or a bag" in run("detect", "junk.mp4")
+
+
+@pytest.mark.parametrize(
+    ("family", "number"), [("DICT_4X4_50", 7), ("DICT_6X6_1000", 300), ("DICT_APRILTAG_36H11", 3)]
+)
+def test_another_marker_than_the_one_set_is_named(run, family, number):
+    marker = np.kron(marker_cells(family, number), np.ones((12, 12), np.uint8))
+    cv2.imwrite("marker.png", np.pad(marker, 60, constant_values=255))
+    output = run("detect", "marker.png", "--set", "target=aruco")
+    assert f"aruco_dictionary: {family} and aruco_id: {number} would" in output
+    cv2.imwrite("ball.png", BGR)
+    assert "would" not in run("detect", "ball.png", "--set", "target=aruco")
+
+
+def test_a_folder_that_cannot_be_made_is_named_in_plain_words(run):
+    cv2.imwrite("ball.png", BGR)
+    output = run("detect", "ball.png", "--out", "ball.png/frames")
+    assert output == "Error: ball.png/frames: Not a directory\n"
 
 
 def test_the_bench_scores_each_kind(run):

@@ -36,6 +36,7 @@ def test_the_arm_learns_in_lock_step_and_a_seed_repeats_the_run(lab):
     assert third.wait() == 0
     assert "new policy in a.npz" in first.output
     assert f"Resuming a.npz after {learned} steps" in third.output
+    assert "as it was is in a-before-run-" in third.output
     assert rq_learning.load(lab.folder / "a.npz").num_timesteps == learned + 19
     assert Image.open(lab.folder / "a.gif").n_frames == 20
 
