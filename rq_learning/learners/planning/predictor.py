@@ -22,6 +22,7 @@ _LEAST_VARIANCE = 1e-8  # [half ranges²] for sensors without noise
 _DIVERGED, _OUTLIER = 4.0, 8.0
 _MOST_LEADERS = 3  # each costs a whitening
 _TIE = 12.0  # a model whose loss is this near to the best is as good
+_REST_LEAD = 2.0  # of the best models over the resting one, up to which noise explains it
 _NEGLIGIBLE = 1e-4  # weight
 
 
@@ -116,11 +117,25 @@ class Predictor(NamedTuple):
 
     def forecast(self, durations: Floats) -> Floats:
         """Return the features that long after the newest frame if the arm had stopped there."""
-        weights = self.weights
+        weights, rest = self.weights, self._rest_share()
+        if rest:
+            weights *= 1 - rest
+            weights[:, motion_models.RESTING] += rest
         models = np.flatnonzero(weights.max(axis=0) > _NEGLIGIBLE)
         weights = weights[:, models]
         states = self.means[..., models] * (weights / weights.sum(axis=1, keepdims=True))
         return motion_models.forecast(models, states, durations)
+
+    def _rest_share(self) -> float:
+        """Return how surely the whole target rests, if it has more features than a centre.
+
+        Alone, a noisy feature such as the tilt often takes a run of noise for motion.
+        """
+        losses = self.window_losses
+        if len(losses) <= 2:
+            return 0.0
+        lead = float((losses[:, motion_models.RESTING] - losses.min(axis=1)).mean())
+        return min(max(2 - lead / _REST_LEAD, 0), 1)
 
 
 def first_losses(step: float) -> Floats:

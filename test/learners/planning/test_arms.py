@@ -37,6 +37,12 @@ def test_seven_joints_reach_a_marker_that_is_turned_and_tilted():
     assert np.degrees(trace["rotation"][-1]) < 0.5
 
 
+@pytest.mark.parametrize("seed", [6, 26])
+def test_a_run_of_noise_in_the_tilt_does_not_stir_an_arm_at_rest(seed):
+    trace = arm_trace(OURS, {"robot": "xarm6", "motion": "still"}, seed, 5, {})
+    assert np.degrees(trace["rotation"][-20:]).max() < 0.3
+
+
 def test_a_marker_near_the_edge_stays_in_view_with_or_without_the_kinematics():
     for kinematics in (True, False):
         rig = {"robot": "xarm6", "motion": "still", "kinematics": kinematics}
