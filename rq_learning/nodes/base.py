@@ -29,7 +29,7 @@ HEARTBEAT_PERIOD = 0.05  # [s]
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _REPORT_PERIOD = 1.0  # [s]
 _PATIENT_REPORTS = 3  # before the log says what a node waits for
-_SIMULATED_PATIENCE = 10  # a simulator takes some seconds to load its arm
+_OVERDUE_REPORTS = 10  # before it warns: DDS's discovery and a simulator's start take some seconds
 _REPEAT_REPORTS = 30
 _MAX_COMPLAINTS = 100
 _BEATS = 20  # that may queue, from all processes
@@ -168,12 +168,11 @@ class GraphNode(SteadyNode, Generic[NodeSettingsT]):
         now, missing = time.monotonic(), self.waiting_for()
         reports = self._waiting[1] + 1 if missing == self._waiting[0] else 1
         self._waiting = (missing, reports)
-        patience = _SIMULATED_PATIENCE if self.settings.simulated else _PATIENT_REPORTS
-        if missing and reports % _REPEAT_REPORTS == patience:
-            if self.waits_by_design():
-                self.get_logger().info(f"Waiting for {missing}")
-            else:
-                self.get_logger().warning(f"Waiting for {missing}")
+        overdue = reports % _REPEAT_REPORTS == _OVERDUE_REPORTS
+        if missing and overdue and not self.waits_by_design():
+            self.get_logger().warning(f"Waiting for {missing}")
+        elif missing and (overdue or (reports == _PATIENT_REPORTS and not self.settings.simulated)):
+            self.get_logger().info(f"Waiting for {missing}")
         values = {
             "rate_hz": len(self._work) / (now - self._last_report),
             "latency_ms": 1000 * max(self._work, default=math.nan),

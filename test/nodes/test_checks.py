@@ -50,6 +50,8 @@ def test_a_recorder_is_no_controller(lab):
     arm.destroy_subscription(arm.cable)
     guard, _ = lab.guard_alone([0.2, 0.2])
     wait_until(lambda: "Waiting for a controller" in guard.output)
+    assert "WARN" not in guard.output  # discovery alone can take this long
+    wait_until(lambda: "WARN" in guard.output)
     assert heard == []
 
 
