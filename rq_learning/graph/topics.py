@@ -16,6 +16,7 @@ LIMITS = "tracking/limits"
 ON_TARGET = "tracking/on_target"
 TASK = "tracking/task"
 HEARTBEATS = "tracking/heartbeats"
+MONITOR_VARIABLE = "RQ_LEARNING_MONITOR"  # in a node's environment: the name in `track`'s beats
 FAULTS = "tracking/faults"
 DEBUG_IMAGE = "tracking/debug_image"
 POLICY_MARKERS = "tracking/markers"

@@ -1,6 +1,7 @@
 """The `guard` node: the only one that talks to the motors."""
 
 import math
+import os
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -58,6 +59,10 @@ class Guard(GraphNode[GuardSettings]):
             self._watchdog = WatchdogLink(
                 self.get_namespace(), settings.interface, self._output.link.topic, settings.timeout
             )
+        # Nothing else comes from `track`, so its freeze would go unnoticed until it is discovered.
+        self._monitor = None if settings.simulated else os.environ.get(topics.MONITOR_VARIABLE)
+        if self._monitor:
+            inputs.append(self._monitor)
         latching = not settings.simulated
         self._interlock = Interlock(inputs, settings.timeout, settings.enable, latching)
         self._limits = self.create_publisher(Float64MultiArray, topics.LIMITS, LATCHED)
@@ -155,7 +160,10 @@ class Guard(GraphNode[GuardSettings]):
             self._set_state(False)
 
     def _on_heartbeat(self, beat: DiagnosticStatus) -> None:
-        self._interlock.heard_process(beat.name, beat.hardware_id, time.monotonic())
+        now = time.monotonic()
+        self._interlock.heard_process(beat.name, beat.hardware_id, now)
+        if beat.name == self._monitor:
+            self._interlock.heard_input(beat.name, now)
 
     def _on_limits(self) -> None:
         if self._governor is not None and self._arm.limits is None:

@@ -13,6 +13,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from rq_learning.graph.plan import Graph, node_environment
+from rq_learning.graph.topics import MONITOR_VARIABLE
 from rq_learning.nodes.monitor import Monitor
 from rq_learning.signals import CLEAN_EXITS, STOP_SIGNALS, StopRequest
 
@@ -41,7 +42,7 @@ def run_graph(
         executor.add_node(monitor)
         try:
             for node in graph.nodes:
-                processes[node] = _start(graph, node)
+                processes[node] = _start(graph, node, monitor.get_name())
             while not (stop.requested or done()):
                 executor.spin_once(timeout_sec=_POLL)
                 if any(process.poll() is not None for process in processes.values()):
@@ -59,14 +60,14 @@ def run_graph(
     return Outcome(clean, monitor.wall_time)
 
 
-def _start(graph: Graph, node: str) -> "subprocess.Popen[bytes]":
+def _start(graph: Graph, node: str, monitor: str) -> "subprocess.Popen[bytes]":
     command = [sys.executable, "-m", f"rq_learning.nodes.{node}", "--ros-args"]
     command += ["-r", f"__ns:={graph.namespace}", *graph.parameter_arguments(node)]
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     try:
         # Desktop Linux shares the CPU by session, so on a busy machine a session each halves the
         # latency. A node ends with its launcher all the same.
-        environment = os.environ | node_environment()
+        environment = os.environ | node_environment() | {MONITOR_VARIABLE: monitor}
         return subprocess.Popen(
             command, env=environment, stdin=subprocess.DEVNULL, start_new_session=True
         )

@@ -61,4 +61,4 @@ def assert_stops_in_time(lab, arm, fault, watch=0.8):
     lost = queued + lab.stalls.between(started, started + min(took, watch))
     if STOP_TIME < took <= STOP_TIME + lost:
         raise StalledMachineError(f"a stop took {took:.3f} s while the machine lost {lost:.3f} s")
-    assert took <= STOP_TIME
+    assert took <= STOP_TIME, f"a stop took {took:.3f} s"

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
 from harness import moving_arm, stays_still, wait_for_motion, wait_until
 from stalls import STOP_TIME, assert_stops_in_time
 
 import rq_learning
+from rq_learning.graph.topics import MONITOR_VARIABLE
 from rq_learning.share import share_path
 
 
@@ -45,6 +47,17 @@ def test_a_freeze_stops_the_arm_until_it_is_enabled_again(lab):
         assert lab.call("guard/enable").success
         wait_for_motion(arm)
         time.sleep(0.3)
+
+
+def test_the_arm_waits_until_the_guard_would_notice_a_freeze_of_track(lab, monkeypatch):
+    monkeypatch.setenv(MONITOR_VARIABLE, "track_all")
+    arm = lab.arm()
+    guard, _ = lab.guard_alone([0.2, 0.2])
+    wait_until(lambda: "Waiting for track_all" in guard.output)
+    assert not any(each.any() for _, each in arm.commands)
+    beats = lab.probe.create_publisher(DiagnosticStatus, "tracking/heartbeats", 1)
+    lab.probe.create_timer(0.05, lambda: beats.publish(DiagnosticStatus(name="track_all")))
+    wait_for_motion(arm)
 
 
 @pytest.mark.parametrize("profile", [None, "config/large_images.xml"])
